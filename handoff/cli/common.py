@@ -1,0 +1,29 @@
+"""Options and output that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from handoff.install.plan import Plan
+
+Repo = Annotated[str, typer.Option("--repo", metavar="PATH", help="The repository, or any folder in it.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")]
+
+
+def print_json(value: object) -> None:
+    import json
+
+    print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def carry_out(plan: "Plan", dry_run: bool = False) -> None:
+    """Apply an install plan, or show its diff, and tell the user what is left for them."""
+    from handoff.install.plan import apply, diff, summary
+
+    if not dry_run:
+        apply(plan)
+    print((diff(plan) if dry_run else "\n".join(summary(plan))) or "Nothing to change.")
+    for line in plan.advice:
+        print(line)

@@ -1,0 +1,1 @@
+"""Putting notes, rules, hooks and the skill into a repository."""

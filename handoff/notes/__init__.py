@@ -1,0 +1,1 @@
+"""The notes themselves: reading, checking, bounding, editing and merging them."""
