@@ -40,7 +40,8 @@ def load(name: str = SETTINGS) -> dict[str, Any]:
     text = files.read_text(path)
     if not text:
         return {}
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         loaded = YAML().load(text)
