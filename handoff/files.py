@@ -9,6 +9,7 @@ from handoff.errors import HandoffError
 
 MAX_BYTES = 64 * 1024 * 1024
 CACHE_DIR = ".handoff-cache"
+DRAFT_SUFFIX = ".handoff-tmp"
 
 
 class Unreadable(HandoffError):
@@ -17,6 +18,9 @@ class Unreadable(HandoffError):
 
 class ChangedMeanwhile(HandoffError):
     """Something else wrote the file between our read and our write."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} changed while it was being edited. Run the command again.")
 
 
 def decode(data: bytes, name: str) -> str:
@@ -49,39 +53,73 @@ def read_text(path: str, name: str | None = None) -> str | None:
 
 def write_atomic(path: str, data: bytes, mode: int | None = None) -> None:
     """Replace the file in one step. It keeps its mode unless one is given, and a symlink stays a symlink."""
-    _swap_in(path, data, mode, check=False, expected=None)
+    with _Draft(path, data, mode) as draft:
+        draft.publish()
 
 
 def replace_if_unchanged(path: str, expected: bytes | None, data: bytes, mode: int | None = None) -> None:
     """`write_atomic`, but only if the file still holds `expected` (None: it must not exist)."""
-    _swap_in(path, data, mode, check=True, expected=expected)
-
-
-def _swap_in(path: str, data: bytes, mode: int | None, *, check: bool, expected: bytes | None) -> None:
-    target = os.path.realpath(path)
-    folder, name = os.path.split(target)
-    os.makedirs(folder, exist_ok=True)
-    if mode is None and os.path.exists(target):
-        mode = stat.S_IMODE(os.stat(target).st_mode)
-    temporary = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.handoff-tmp")
-    try:
-        with open(
-            temporary, "xb", opener=lambda at, flags: os.open(at, flags, 0o666 if mode is None else 0o600)
-        ) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if mode is not None:
-            os.chmod(temporary, mode)
+    with _Draft(path, data, mode) as draft:
         # Checked after the slow write, so that the gap before the rename is as short as it can be.
-        if check and read_bytes(target) != expected:
-            raise ChangedMeanwhile(f"{path} changed while it was being edited. Run the command again.")
-        os.replace(temporary, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from error
-    finally:
-        if os.path.exists(temporary):
-            os.unlink(temporary)
+        if read_bytes(path) != expected:
+            raise ChangedMeanwhile(path)
+        draft.publish()
+
+
+def replace_keeping_appends(path: str, expected: bytes, data: bytes) -> None:
+    """`replace_if_unchanged`, except that whatever was appended to the file meanwhile is carried over."""
+    with _Draft(path, data, None) as draft, open(path, "rb") as old:
+        if old.read(len(expected)) != expected or not os.path.samestat(os.fstat(old.fileno()), os.stat(path)):
+            raise ChangedMeanwhile(path)
+        _append(draft.temporary, old.read())
+        if os.name == "nt":
+            old.close()  # Windows does not replace an open file.
+        draft.publish()
+        if not old.closed:
+            _append(path, old.read())
+
+
+def _append(path: str, data: bytes) -> None:
+    if data:
+        with open(path, "ab") as file:
+            file.write(data)
+
+
+class _Draft:
+    """A file's next contents, on disk beside it until they are published or dropped."""
+
+    def __init__(self, path: str, data: bytes, mode: int | None) -> None:
+        self._path, self._data = path, data
+        self._target = os.path.realpath(path)
+        self._mode = mode_of(self._target) if mode is None else mode
+        folder, name = os.path.split(self._target)
+        os.makedirs(folder, exist_ok=True)
+        self.temporary = os.path.join(folder, f".{name}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
+
+    def __enter__(self) -> _Draft:
+        mode = 0o666 if self._mode is None else 0o600
+        try:
+            with open(self.temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
+                file.write(self._data)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            self.__exit__()
+            raise OSError(error.errno, error.strerror, self._path) from error
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if os.path.exists(self.temporary):
+            os.unlink(self.temporary)
+
+    def publish(self) -> None:
+        if self._mode is not None:
+            os.chmod(self.temporary, self._mode)
+        os.replace(self.temporary, self._target)
+
+
+def mode_of(path: str) -> int | None:
+    return stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
 
 
 def inside(root: str, relative: str) -> str:
@@ -104,6 +142,8 @@ def cache_path(root: str, name: str, *, create: bool = True) -> str:
 def line_end(text: str) -> str:
     """The line end that new lines in this text should use: that of its first line."""
     first = text.find("\n")
+    if first < 0 and "\r" in text:
+        return "\r"
     return "\r\n" if first > 0 and text[first - 1] == "\r" else "\n"
 
 

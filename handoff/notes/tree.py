@@ -7,6 +7,10 @@ import os
 from handoff import files, git
 from handoff.errors import HandoffError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from handoff.notes.records import Document
+
 INDEX = "AGENT_HANDOFF.md"
 FOLDER = ".agent-handoff"
 ARCHIVE_FOLDER = f"{FOLDER}/archive"
@@ -47,6 +51,7 @@ class Notes:
         self.root = root
         self._contents = contents
         self._texts: dict[str, str | None] = {}
+        self._documents: dict[str, Document] = {}
         self.layout = self._find_layout()
 
     def exists(self, path: str) -> bool:
@@ -70,6 +75,21 @@ class Notes:
     def path_of(self, kind: str) -> str:
         """The file that holds this kind of note. The single layout keeps all but the archive in one."""
         return INDEX if self.layout == "single" and kind != "archive" else PATHS[kind]
+
+    def suppose(self, path: str, text: str) -> None:
+        """Read on as if the file held `text`, for a dry run."""
+        self._texts[path] = text
+        self._documents.pop(path, None)
+
+    def document(self, kind: str) -> Document:
+        """The file that holds this kind of note, parsed once. A missing file is empty."""
+        # Hooks that find nothing to do should not pay for the parsers.
+        from handoff.notes.records import Document
+
+        path = self.path_of(kind)
+        if path not in self._documents:
+            self._documents[path] = Document(self.text(path) or "", single=path == INDEX)
+        return self._documents[path]
 
     def _find_layout(self) -> str | None:
         # A single file that has been rotated has an archive folder beside it, and is still single.
