@@ -1,0 +1,32 @@
+"""The `sessions` section of the settings. A change takes effect at the next message."""
+
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated
+
+from msgspec import Meta
+
+from handoff import config
+
+Span = Annotated[float, Meta(ge=0, le=1_000_000)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    interrupt: bool = False
+    burst_seconds: Annotated[float, Meta(ge=0, le=60)] = 0.5
+    timeout_minutes: Span = 0
+    pool_size: Annotated[int, Meta(ge=1)] = 6
+    warm_minutes: Span = 15
+
+
+def load() -> Settings:
+    path = os.path.join(config.home(), config.SETTINGS)
+    status = os.stat(path) if os.path.exists(path) else None
+    return _parse(path, status and (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=1)
+def _parse(path: str, version: object) -> Settings:
+    return config.section("sessions", Settings)
