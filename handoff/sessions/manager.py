@@ -37,7 +37,6 @@ class Sessions:
 
     async def start(self) -> None:
         """Settle what the last daemon left, and let the queues move. Subscribe first, to hear of it."""
-        self._queue.prune()
         unsettled = "mode = 'terminal' OR name IN (SELECT session FROM runs WHERE ended IS NULL)"
         workers = [self._worker(session.name) for session in self._registry.where(unsettled)]
         for worker in workers:
@@ -54,6 +53,10 @@ class Sessions:
         for task in self._hub.tasks:
             task.cancel()
         await asyncio.gather(*self._hub.tasks, return_exceptions=True)
+
+    def prune(self) -> None:
+        """Forget the runs that ended over a week ago."""
+        self._queue.prune()
 
     def subscribe(self, subscriber: Callable[[Notice], None]) -> Callable[[], None]:
         """The subscriber is called in order, and must neither block nor change sessions. Returns how to stop."""
