@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import shutil
 from dataclasses import dataclass, field
@@ -11,6 +12,12 @@ import msgspec
 
 from handoff import config
 from handoff.errors import HandoffError
+
+# What an agent tells the commands that it runs. If one of those started us, the next agent must not pass for that one.
+_OF_A_TURN = re.compile(
+    r"(CLAUDECODE|AI_AGENT|CLAUDE_(PID|PROJECT_DIR)|CLAUDE_CODE_(ENTRYPOINT|(CHILD|SESSION|MESSAGING)_.*)"
+    r"|CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|PERMISSION_PROFILE|SANDBOX.*))$"
+)
 
 
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,7 +34,8 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     preset: str = ""  # The preset that it builds on, if any.
 
     def environment(self) -> dict[str, str]:
-        return config.child_environment() | {name: config.expand(value) for name, value in self.env.items()}
+        inherited = {name: value for name, value in config.child_environment().items() if not _OF_A_TURN.match(name)}
+        return inherited | {name: config.expand(value) for name, value in self.env.items()}
 
     def executable(self) -> str:
         """The command's absolute path, so that the folder an agent starts in cannot supply the program."""

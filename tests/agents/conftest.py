@@ -1,0 +1,1 @@
+from tests.support.driving import start  # noqa: F401  (fixture)
