@@ -1,0 +1,1 @@
+from tests.support.lark import lark  # noqa: F401  (fixture)
