@@ -19,7 +19,8 @@ def result_text(content: Any) -> str:
     """The text of a message or tool result, which is a string or a list of blocks."""
     if isinstance(content, str):
         return content
-    return "\n".join(block["text"] for block in content or () if block.get("type") == "text")
+    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    return "\n".join(str(block.get("text", "")) for block in blocks if block.get("type") == "text")
 
 
 def prompt(prompt_id: str, tool: str, arguments: dict[str, Any]) -> Prompt:
