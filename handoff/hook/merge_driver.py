@@ -13,6 +13,7 @@ from handoff.errors import HandoffError
 from handoff.notes import tree
 from handoff.notes.merge.file import merge_file
 from handoff.notes.merge.sides import Side
+from handoff.notes.nested import root_folder
 
 
 def main(arguments: list[str]) -> int:
@@ -20,8 +21,7 @@ def main(arguments: list[str]) -> int:
         raise HandoffError("git runs the merge driver, with %O %A %B %L %P. Set it up with `handoff hooks install`.")
     *versions, marker_size, path = arguments
     base, ours, theirs = (files.read_bytes(name, path) or b"" for name in versions)
-    at = f"/{path}".rfind(f"/{tree.FOLDER}/")
-    folder = path[:at] if at >= 0 else path.removesuffix(tree.INDEX)
+    folder = root_folder(path)
     sides = Side(_our_name, lambda: _our_chunks(folder)), Side(_their_name, lambda: _their_chunks(folder))
     merged, clean = merge_file(path[len(folder) :], base, ours, theirs, sides, int(marker_size))
     # It is git's scratch file, so it need not be synced to disk.

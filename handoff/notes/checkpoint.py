@@ -1,7 +1,8 @@
 """Checkpoints of ignored notes, as commits under refs/handoff/. Light: hooks import it.
 
-Each work tree has one ref. Files that vanish, as in `git clean -fdx`, are named in a "Lost" commit, so that they can
-still be found after newer checkpoints. A "Restored" commit settles the losses before it.
+Each work tree has one ref. A checkpoint's second parent is a commit whose notes were merged in, which gives later
+merges their base. Files that vanish, as in `git clean -fdx`, are named in a "Lost" commit, so that they can still be
+found after newer checkpoints. A "Restored" commit settles the losses before it.
 """
 
 from __future__ import annotations
@@ -10,13 +11,16 @@ import os
 
 from handoff import files, git
 from handoff.errors import HandoffError
-from handoff.notes.tree import FOLDER, INDEX, is_note, note_paths
+from handoff.notes.nested import ref_ending
+from handoff.notes.tree import FOLDER, INDEX, LIVE_PATHS, is_note, note_paths
 
 REFS = "refs/handoff/checkpoints"
 LOST = "Lost"
 RESTORED = "Restored"
 # It vanishes with the notes in a `git clean`, which tells notes made afresh from an edit of the old ones.
 _STAMP = "checkpoint"
+# There while a loss is unsettled, so that the brief need not ask git.
+_LOSS_MARK = "lost"
 IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -33,40 +37,54 @@ def save(root: str) -> None:
         paths = note_paths(root)
         if not paths:
             os.unlink(stamp)
-        elif files.read_text(stamp) != _signature(root, paths) and git.ask(
-            root, "check-ignore", "--stdin", "-z", stdin=_zero_ended(paths)
-        ):
+        elif files.read_text(stamp) != _signature(root, paths) and are_ignored(root, paths):
             take(root)
     except (HandoffError, OSError):
         return
 
 
+def are_ignored(root: str, paths: list[str]) -> bool:
+    return bool(git.ask(root, "check-ignore", "--stdin", "-z", stdin=_zero_ended(paths)))
+
+
 def restorable(root: str) -> bool:
-    """Is there a checkpoint that `handoff sync restore` could bring back?"""
+    """Would `handoff sync restore` bring anything back? It starts git only if some of the notes are missing."""
     try:
-        return git.work_tree(root) is not None and bool(available(root))
+        if git.work_tree(root) is None:
+            return False
+        if os.path.exists(files.cache_path(root, _LOSS_MARK, create=False)):
+            return True
+        missing = {path for path in LIVE_PATHS if not os.path.lexists(os.path.join(root, path))}
+        refs = available(root) if missing else []
+        if not refs or len(missing) == len(LIVE_PATHS):
+            return bool(refs)
+        source = next((ref for ref in (ref_of(root), main_ref(root)) if ref in refs), refs[0])
+        return bool(missing & listing(root, source).keys() - tracked_paths(root))
     except (HandoffError, OSError):
         return False
 
 
-def scope(root: str) -> str:
-    """The end of every ref name for these notes: empty, unless they are in a subfolder of the work tree."""
-    folder = os.path.relpath(root, git.work_tree(root)).replace(os.sep, "/")
-    return "" if folder == "." else "+" + "".join(c if c.isalnum() else f"%{ord(c):02x}" for c in folder)
+def main_ref(root: str) -> str:
+    return f"{REFS}/main{ref_ending(root)}"
 
 
 def ref_of(root: str) -> str:
-    link = os.path.join(git.work_tree(root) or root, ".git")
-    git_dir = (files.read_text(link) or "").strip() if os.path.isfile(link) else ""
+    git_dir = _linked_git_dir(root)
+    return f"{REFS}/worktrees/{os.path.basename(git_dir)}{ref_ending(root)}" if git_dir else main_ref(root)
+
+
+def _linked_git_dir(root: str) -> str | None:
+    top = git.work_tree(root) or root
+    link = os.path.join(top, ".git")
+    git_dir = (files.read_text(link) or "").removeprefix("gitdir:").strip() if os.path.isfile(link) else ""
     # A submodule's `.git` is a file too, but only a linked work tree's leads into worktrees/.
-    *_, parent, name = ["", *git_dir.replace("\\", "/").split("/")]
-    return f"{REFS}/{f'worktrees/{name}' if parent == 'worktrees' else 'main'}{scope(root)}"
+    return os.path.join(top, git_dir) if os.path.basename(os.path.dirname(git_dir)) == "worktrees" else None
 
 
 def available(root: str) -> list[str]:
     """The checkpoint refs of these notes in every work tree, past ones included, newest first."""
     refs = git.run(root, "for-each-ref", "--sort=-committerdate", "--format=%(refname)", REFS).split()
-    ending = scope(root)
+    ending = ref_ending(root)
     return [ref for ref in refs if (ref.endswith(ending) if ending else "+" not in ref)]
 
 
@@ -77,23 +95,24 @@ def tracked_paths(root: str) -> set[str]:
 def take(root: str, subject: str = "Checkpoint", merged: str | None = None) -> str | None:
     """Checkpoint the untracked notes now, and return the commit. `merged` is a commit whose notes they now include."""
     ref = ref_of(root)
+    _retire_namesake(root, ref)
     stamp = files.cache_path(root, _STAMP)
     while True:
         tip = resolve(root, ref)
-        known = os.path.exists(stamp)
         on_disk = note_paths(root)
+        known = tip is None or os.path.exists(stamp) or _older_than(root, on_disk, tip)
         signature = _signature(root, on_disk)
         tracked = tracked_paths(root)
         blobs = _store(root, [path for path in on_disk if path not in tracked])
         before = listing(root, tip) if tip else {}
         commit = tip
-        lost = [path for path in before if path not in tracked and (path not in blobs or not known)]
-        if lost and blobs != before:
-            kept = {path: blob for path, blob in before.items() if path not in lost}
-            commit = _commit(root, kept, "\n".join([LOST, "", *lost]), [commit])
-            before = kept
+        gone = [path for path in before if path not in tracked and (path not in blobs or not known)]
+        lost = gone if blobs != before else []
+        if lost:
+            before = {path: blob for path, blob in before.items() if path not in lost}
+            commit = commit_notes(root, before, "\n".join([LOST, "", *lost]), [commit])
         if blobs != before or merged or subject == RESTORED:
-            commit = _commit(root, blobs, subject, [commit, merged])
+            commit = commit_notes(root, blobs, subject, [commit, merged])
         if commit is None:
             return None
         if tip is None:
@@ -106,7 +125,44 @@ def take(root: str, subject: str = "Checkpoint", merged: str | None = None) -> s
                 raise
             continue
         files.write_atomic(stamp, signature.encode())
+        mark = files.cache_path(root, _LOSS_MARK)
+        if any(path in LIVE_PATHS for path in lost):
+            files.write_atomic(mark, b"")
+        elif subject == RESTORED and os.path.exists(mark):
+            os.unlink(mark)
         return commit
+
+
+def _older_than(root: str, paths: list[str], commit: str) -> bool:
+    """Is one of the files older than the commit? Then it was only the cache that went."""
+    made = int(git.run(root, "rev-list", "-1", "--timestamp", commit).split()[0])
+    return any(os.stat(os.path.join(root, path)).st_mtime < made for path in paths)
+
+
+def _retire_namesake(root: str, ref: str) -> None:
+    """Git gives a new work tree the name of a removed one, whose checkpoints then move aside."""
+    git_dir = _linked_git_dir(root)
+    ending = ref_ending(root)
+    if git_dir and not os.path.exists(claim := os.path.join(git_dir, f"handoff-checkpoints{ending}")):
+        if tip := resolve(root, ref):
+            moves = f"update {ref.removesuffix(ending)}-{tip[:7]}{ending} {tip}\ndelete {ref} {tip}\n"
+            git.run(root, "update-ref", "--stdin", stdin=moves.encode())
+        files.write_atomic(claim, b"")
+
+
+def losses(root: str, tip: str, since: str | None = None) -> list[tuple[str, list[str]]]:
+    """The unsettled losses since the commit `since` was merged in, newest first: the checkpoint before, and paths."""
+    log = git.run(
+        root, "rev-list", "--first-parent", "--format=%P%n%B%x00", tip, *([f"^{since}"] if since else []), "--"
+    )
+    found = []
+    for entry in log.split("\0")[:-1]:
+        _, parents, subject, *paths = entry.strip().split("\n")
+        if subject == RESTORED or since in parents.split()[1:]:
+            break
+        if subject == LOST and parents:
+            found.append((parents.split()[0], paths[1:]))
+    return found
 
 
 def resolve(root: str, name: str) -> str | None:
@@ -119,7 +175,7 @@ def listing(root: str, commit: str) -> dict[str, str]:
     return {
         path: details.split()[2]
         for details, _, path in entries
-        if details.startswith("100") and is_note(path) and path.isprintable()
+        if details.startswith("100") and is_note(path) and path.isprintable() and ".md/" not in path.lower()
     }
 
 
@@ -142,7 +198,10 @@ def _store(root: str, paths: list[str]) -> dict[str, str]:
     return dict(zip(paths, blobs.split(), strict=True))
 
 
-def _commit(root: str, blobs: dict[str, str], message: str, parents: list[str | None]) -> str:
+def commit_notes(
+    root: str, blobs: dict[str, str], message: str, parents: list[str | None], identity: dict[str, str] = IDENTITY
+) -> str:
+    """A commit of just these files, made through an index of its own."""
     top = git.work_tree(root) or root
     index = {"GIT_INDEX_FILE": os.path.abspath(files.cache_path(root, f"index-{os.urandom(4).hex()}"))}
     entries = _zero_ended([f"100644 {blob}\t{path}" for path, blob in blobs.items()])
@@ -153,4 +212,4 @@ def _commit(root: str, blobs: dict[str, str], message: str, parents: list[str | 
         if os.path.exists(index["GIT_INDEX_FILE"]):
             os.unlink(index["GIT_INDEX_FILE"])
     options = [word for parent in parents if parent for word in ("-p", parent)]
-    return git.run(top, "commit-tree", "--no-gpg-sign", *options, tree, stdin=message.encode(), env=IDENTITY)
+    return git.run(top, "commit-tree", "--no-gpg-sign", *options, tree, stdin=message.encode(), env=identity)

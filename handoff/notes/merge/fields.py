@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Container
 
 from handoff.notes import dates, labels
 from handoff.notes.fields import LISTS, SCALARS, Field, values_of
@@ -14,6 +15,7 @@ from handoff.notes.merge.sides import Side
 from handoff.notes.outline import lines_of, marker_length
 from handoff.notes.records import Document
 from handoff.notes.snapshot import Snapshot
+from handoff.notes.splice import escape_label
 
 
 class _Slot:
@@ -26,11 +28,22 @@ class _Slot:
 
     @property
     def source(self) -> str:
-        return "".join(self.written(field) for field in self.fields)
+        return self.gap.join(map(self.written, self.fields))
+
+    @property
+    def gap(self) -> str:
+        return self.document.eol if self.field.shape == "heading" else ""
 
     def written(self, field: Field) -> str:
-        gap = self.document.eol if field is not self.field and field.shape == "heading" else ""
-        return gap + self.document.source(field)
+        return self.document.text[field.start : field.end]
+
+    def edits(self, source: str) -> list[tuple[int, int, str]]:
+        """The spans to replace so that it reads `source`."""
+        found = [(self.field.start, self.field.end, source)]
+        for rival in self.fields[1:]:
+            is_spaced = self.document.text.endswith(self.gap * 2, 0, rival.start)
+            found.append((rival.start - len(self.gap) * is_spaced, rival.end, ""))
+        return found
 
 
 def settle_fields(documents: list[Document], sides: tuple[Side, Side]) -> list[Document]:
@@ -51,11 +64,7 @@ def settle_fields(documents: list[Document], sides: tuple[Side, Side]) -> list[D
             merged = (other if theirs_is_newer else own).source
         for slots, changes in zip(versions, edits, strict=True):
             if (slot := slots.get(name)) and slot.source != merged:
-                for field in slot.fields:
-                    is_main = field is slot.field
-                    gap = len(slot.document.eol) if not is_main and field.shape == "heading" else 0
-                    blank = slot.document.text.endswith(slot.document.eol * 2, 0, field.start)
-                    changes.append((field.start - gap * blank, field.end, merged if is_main else ""))
+                changes += slot.edits(merged)
     return [_edited(document, changes) for document, changes in zip(documents, edits, strict=True)]
 
 
@@ -96,15 +105,14 @@ def _edited(document: Document, changes: list[tuple[int, int, str]]) -> Document
     return Document("".join(pieces) + document.text[at:], document.single) if changes else document
 
 
-def _survives(value: str, base: dict[str, object], ours: dict[str, object], theirs: dict[str, object]) -> bool:
+def _survives(value: str, base: Container[str], ours: Container[str], theirs: Container[str]) -> bool:
     return not labels.says_nothing(value) and (value not in base or (value in ours and value in theirs))
 
 
 def _scalar(base: _Slot | None, ours: _Slot, theirs: _Slot, sides: tuple[Side, Side]) -> str:
     """One value in place and the others beside it. A value that either side has replaced is gone."""
     was, own, other = (
-        {" ".join(field.values): field for field in reversed(slot.fields)} if slot else {}
-        for slot in (base, ours, theirs)
+        {" ".join(field.values) for field in slot.fields} if slot else set() for slot in (base, ours, theirs)
     )
     # Where git does not say what is coming in, as in a cherry-pick, it is our value that gets the label.
     turns = [(ours, sides[0]), (theirs, sides[1])][:: 1 if sides[1].name else -1]
@@ -112,20 +120,20 @@ def _scalar(base: _Slot | None, ours: _Slot, theirs: _Slot, sides: tuple[Side, S
     candidates = [(slot, field, side) for slot, side in turns for field in slot.fields]
     for slot, field, side in sorted(candidates, key=lambda each: each[1] is not each[0].field):
         value = " ".join(field.values)
-        if _survives(value, dict(was), dict(own), dict(other)):
+        if _survives(value, was, own, other):
             kept.setdefault(value, (slot, field, side))
     if not kept:
         # Each side settled an earlier merge its own way, or emptied the field.
         return _scalar(None, ours, theirs, sides) if was else ours.source
-    written = []
+    written: list[str] = []
     for slot, field, side in kept.values():
-        source = slot.document.source(field)
+        source = slot.written(field)
         if field.rival and not written:
             source = source.replace(f" (from {field.rival})", "", 1)
         elif not field.rival and written:
             source = source.replace(field.label, f"{field.label} (from {(side.name or 'HEAD')[-60:]})", 1)
         written.append(source)
-    return (ours.document.eol if ours.field.shape == "heading" else "").join(written)
+    return ours.gap.join(written)
 
 
 def _items(slot: _Slot | None) -> dict[str, str]:
@@ -147,7 +155,7 @@ def _list(base: _Slot | None, ours: _Slot, theirs: _Slot) -> str:
     values = list(was | own | other)
     ids = {value: number for number, value in enumerate(values)}
     a, b, c = ([_numbered(ids[value]) for value in items] for items in versions)
-    kept = [values[key] for key in interleave(a, b, c) if _survives(values[key], dict(was), dict(own), dict(other))]
+    kept = [values[key] for key in interleave(a, b, c) if _survives(values[key], was, own, other)]
     for slot, items in ((ours, own), (theirs, other)):
         if kept == [value for value in items if not labels.says_nothing(value)]:
             return slot.source
@@ -162,8 +170,6 @@ def _numbered(number: int) -> Node:
 
 def _write_list(slot: _Slot, items: list[tuple[str, str]]) -> str:
     """The field with these items as its bullets, all in the style of the first that already is one."""
-    from handoff.notes.splice import escape_label
-
     field, eol = slot.field, slot.document.eol
     items = items or [("无" if labels.is_chinese(field.label) else "none", "")]
     if field.shape == "row":
@@ -172,7 +178,7 @@ def _write_list(slot: _Slot, items: list[tuple[str, str]]) -> str:
     nested = " " * (len(field.prefix) - len(opening) + marker_length(opening) + 1) if marker_length(opening) else ""
     models = [lines for lines in (*_items(slot).values(), *(lines for _, lines in items)) if lines]
     style = _bullet(models[0]) if models else f"{nested}- "
-    written = [field.prefix.rstrip() + eol * (2 if field.shape == "heading" else 1)]
+    written = [field.prefix.rstrip() + eol + slot.gap]
     for number, (value, lines) in enumerate(items, 1):
         bullet = re.sub(r"\d+", str(number), style)
         if not lines:

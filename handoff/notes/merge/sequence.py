@@ -11,7 +11,7 @@ from handoff.notes.order import Order, order_of
 
 def rank_records(base: Tree, ours: Tree, theirs: Tree) -> dict[int, int]:
     """For the `id()` of each dated record of both sides, a number that grows down the merged file."""
-    ranks = {}
+    ranks: dict[int, int] = {}
     for kind in {*ours.kinds, *theirs.kinds} - {"risks"}:
         newest_first = kind != "archive" and _runs_newest_first(kind, [ours, theirs, base])
         own, other = ours.document.records(kind), theirs.document.records(kind)
