@@ -97,6 +97,15 @@ def mask(text: str, known: tuple[str, ...] = ()) -> str:
     return "".join(pieces) + text[at:]
 
 
+def mask_all(value: object) -> object:
+    """A JSON value with each of its strings masked."""
+    if isinstance(value, dict):
+        return {key: mask_all(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(mask_all, value))
+    return mask(value) if isinstance(value, str) else value
+
+
 def refuse_secrets(*texts: str) -> None:
     from handoff.errors import HandoffError
 

@@ -15,7 +15,9 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 def print_json(value: object) -> None:
     import json
 
-    print(json.dumps(value, ensure_ascii=False, indent=2))
+    from handoff.redact import mask_all
+
+    print(json.dumps(mask_all(value), ensure_ascii=False, indent=2))
 
 
 def carry_out(plan: "Plan", dry_run: bool = False) -> None:

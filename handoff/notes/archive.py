@@ -37,6 +37,25 @@ class Chunk:
         self.index_line = index_line
 
 
+class Moved:
+    """What a run tells its user."""
+
+    def __init__(self, path: str, move: Move, chunks: list[Chunk]) -> None:
+        self.path = path
+        self.kind = move.kind
+        self.records = len(move.pieces)
+        self.to = [chunk.path for chunk in chunks]
+
+    def describe(self, dry_run: bool = False) -> str:
+        what = f"{self.records} {'section' if self.kind == 'snapshot' else 'record'}{'s' * (self.records != 1)}"
+        where = self.to[0] if len(self.to) == 1 else f"{len(self.to)} files in {tree.ARCHIVE_FOLDER}/"
+        return f"{'would move' if dry_run else 'moved'} {what} from {self.path} to {where}"
+
+
+def names_in_use(notes: tree.Notes) -> set[str]:
+    return {path.rpartition("/")[2] for path in notes.paths()}
+
+
 def pack(move: Move, now: datetime, taken: set[str]) -> list[Chunk]:
     """Chunks within the size limit, under names not in `taken`. Only a record larger than that makes one larger."""
     eol = move.eol

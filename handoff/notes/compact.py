@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from handoff.notes import labels, limits, splice
 from handoff.notes.archive import Move
 from handoff.notes.fields import LISTS, SCALARS
@@ -13,20 +15,8 @@ from handoff.render import render
 # A heading that mentions one of these may hold live state in words that we cannot read as fields.
 _LIVE_WORDS = (
     *("objective", "goal", "next", "blocker", "constraint", "question", "active file", "risk", "decision", "todo"),
-    *(
-        "current stat",
-        "in progress",
-        "in-progress",
-        "目标",
-        "下一",
-        "阻塞",
-        "阻断",
-        "约束",
-        "风险",
-        "决策",
-        "待办",
-        "当前",
-    ),
+    *("current stat", "in progress", "in-progress"),
+    *("目标", "下一", "阻塞", "阻断", "约束", "风险", "决策", "待办", "当前"),
 )
 
 
@@ -41,8 +31,7 @@ def compact(document: Document) -> tuple[str, Move] | None:
     pointer = "" if has_pointer else render(f"notes/{language}/pointer.md.j2").rstrip()
     added = (pointer + "\n\n").replace("\n", document.eol) if pointer else ""
     excess = {gauge.unit: gauge.used + limits.size(added, gauge.unit) - gauge.limit for gauge in gauges}
-    blocks = document.blocks
-    next_start = {block.end: after.start for block, after in zip(blocks, blocks[1:], strict=False)}
+    next_start = {block.end: after.start for block, after in pairwise(document.blocks)}
     chosen: list[Section] = []
     for section in _movable(snapshot):
         if all(amount <= 0 for amount in excess.values()):

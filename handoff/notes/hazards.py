@@ -9,22 +9,35 @@ from handoff.errors import NeedsAttention
 from handoff.notes.outline import Block, line_at
 from handoff.notes.records import Document
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 
 def conflict_lines(document: Document) -> list[int]:
     """The line on which each conflict starts, or of a marker left alone. One inside a closed fence is an example."""
     text = document.text
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return []
-    fences = [block for block in document.blocks if block.kind == "fence" and block.closed]
     found = []
     opened = False
+    for line, match in outside_fences(document, re.finditer(r"(?<![^\r\n\ufeff])(?:<{7}|>{7})(?![^ \r\n])", text)):
+        found += [line] if match[0][0] == "<" or not opened else []
+        opened = match[0][0] == "<"
+    return found
+
+
+def outside_fences(document: Document, matches: Iterable[re.Match[str]]) -> list[tuple[int, re.Match[str]]]:
+    """Those of the matches that no closed fence holds, each with its line."""
+    fences = [block for block in document.blocks if block.kind == "fence" and block.closed]
+    found = []
     line, counted = 1, 0
-    for match in re.finditer(r"(?<![^\r\n\ufeff])(?:<{7}|>{7})(?![^ \r\n])", text):
-        line, counted = line + line_at(text[counted : match.start()], match.start() - counted) - 1, match.start()
-        at = bisect_right(fences, match.start(), key=lambda fence: fence.start) - 1
-        if at < 0 or fences[at].end <= match.start():
-            found += [line] if match[0][0] == "<" or not opened else []
-            opened = match[0][0] == "<"
+    for match in matches:
+        start = match.start()
+        line, counted = line + line_at(document.text[counted:start], start - counted) - 1, start
+        at = bisect_right(fences, start, key=lambda fence: fence.start) - 1
+        if at < 0 or fences[at].end <= start:
+            found.append((line, match))
     return found
 
 

@@ -27,7 +27,8 @@ _FIELDS = _vocabulary(
         "status": "status,current state,状态,进度,进展,现状",
         "next": "next,next action,next step,next task,next up,what's next,"
         "下一步,下一动作,下一步动作,下一步行动,下一步计划,下一步骤,下步计划,后续步骤,后续动作,接下来",
-        "files": "active file,key file,relevant file,files in progress,活动入口,活动文件,活跃文件,相关文件,当前文件,关键文件",
+        "files": "active file,key file,relevant file,files in progress,活动入口,活动文件,活跃文件,相关文件,当前文件,"
+        "关键文件",
         "blockers": "blocker,blocking issue,blocked,blocked by,blocked on,"
         "阻断,阻断项,阻塞,阻塞点,阻塞项,阻塞问题,阻碍,卡点",
         "questions": "question,开放问题,待确认,待确认问题,未决问题,待解决问题",
@@ -58,18 +59,9 @@ _COLUMNS = _vocabulary(
 )
 _NOTHING = {"", "-", "—", "none", "no", "nil", "nothing", "n/a", "na", "unknown", "tbd", "无", "暂无", "没有", "未知"}
 _FILLERS = (
-    "currently",
-    "known",
-    "yet",
-    "recorded",
-    "identified",
-    "so far",
-    "for now",
-    "at present",
-    "blockers",
-    "risks",
+    *("currently", "known", "yet", "recorded", "identified", "so far", "for now", "at present", "blockers", "risks"),
+    *("当前", "目前", "已知", "阻塞", "阻断", "风险"),
 )
-_FILLERS_ZH = ("当前", "目前", "已知", "阻塞", "阻断", "风险")
 _SUPERSEDED = ("previous", "earlier", "historical", "superseded", "obsolete", "archived", "old ", "历史", "旧", "此前")
 _HISTORY = (*_SUPERSEDED, "history", "completed", "done", "failed", "past ", "attempt", "已完成", "失败", "过往")
 
@@ -122,7 +114,7 @@ def says_nothing(value: str) -> bool:
     value = plain(value).strip(" .。!*_`()")
     if value in _NOTHING:
         return True
-    for filler in (*_FILLERS, *_FILLERS_ZH):
+    for filler in _FILLERS:
         value = value.replace(filler, "")
     return value.strip() in _NOTHING - {""}
 

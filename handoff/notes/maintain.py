@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 
 from handoff import files
-from handoff.notes import archive, baseline, hazards, limits, tree, writer
+from handoff.notes import archive, hazards, limits, tree, writer
 from handoff.notes.records import Document
 from handoff.notes.rotate import ROTATED_KINDS, rotate
 
@@ -15,7 +15,7 @@ class Outcome:
 
     def __init__(self, notes: tree.Notes) -> None:
         self.notes = notes
-        self.moved: list[dict[str, object]] = []
+        self.moved: list[archive.Moved] = []
 
 
 def maintain(root: str, compact: bool, dry_run: bool = False, now: datetime | None = None) -> Outcome:
@@ -45,15 +45,13 @@ def _run(root: str, kinds: tuple[str, ...], dry_run: bool, now: datetime | None)
         for change in plan(outcome.notes):
             outcome.notes.suppose(change.path, change.after)
         return outcome
-    for change in writer.write(root, plan, undoable=True):
-        if change.path == outcome.notes.path_of("snapshot"):
-            baseline.carry_over(root, change.before or "", change.after)
+    writer.write(root, plan, undoable=True)
     outcome.notes = tree.open_notes(root)
     return outcome
 
 
 def _plan(notes: tree.Notes, kinds: tuple[str, ...], now: datetime, outcome: Outcome) -> list[writer.Change]:
-    taken = {path.rpartition("/")[2] for path in notes.paths()}
+    taken = archive.names_in_use(notes)
     changes = []
     for path in dict.fromkeys(map(notes.path_of, kinds)):
         own_kinds = [kind for kind in kinds if notes.path_of(kind) == path]
@@ -69,15 +67,14 @@ def _plan(notes: tree.Notes, kinds: tuple[str, ...], now: datetime, outcome: Out
         for move in moves:
             chunks = archive.pack(move, now, taken)
             change.chunks += chunks
-            paths = [chunk.path for chunk in chunks]
-            outcome.moved.append({"path": path, "kind": move.kind, "records": len(move.pieces), "to": paths})
+            outcome.moved.append(archive.Moved(path, move, chunks))
         changes += [change] if moves else []
     return changes
 
 
 def _shrink(document: Document, kinds: list[str]) -> tuple[str, list[archive.Move]]:
     """Repeats until nothing more moves, which is what makes a second run change nothing."""
-    moves = []
+    moves: list[archive.Move] = []
     while True:
         before = len(moves)
         for kind in kinds:

@@ -21,6 +21,9 @@ class Snapshot:
         states = [section for section in self.sections if labels.section_kind(section.heading.title) == "snapshot"]
         self.superseded, self.problem = self._superseded(states)
         self.state = next((section for section in states if section not in self.superseded), None)
+        # A file that is only a log keeps its state in its newest entry.
+        entries = document.records("work-log") if document.single and self.state is None else []
+        self.latest_entry = next(iter(Order(entries).newest_to_oldest()), None)
         self.fields = self._in_force()
 
     def within(self, span: Section | Record) -> list[Field]:
@@ -60,24 +63,23 @@ class Snapshot:
     def _in_force(self) -> list[Field]:
         document = self.document
         stale = [*self.superseded, *(part for part in self.sections if labels.is_superseded(part.heading.title))]
-        entries: list[Record] = []
         if document.single:
             others = ("workspace", "decisions", "work-log", "validation", "backlog", "risks")
             stale += [section for section in document.sections if document.kind_of(section) in others]
-            entries = Order(document.records("work-log")).newest_to_oldest()
         dropped = {field.start for section in stale for field in self.within(section)}
         fields = [field for field in self.all_fields if field.start not in dropped]
         foremost = {field.start for field in self.within(self.state)} if self.state else set()
         # Deep in a long document, `Status:` and `Goal:` describe some phase or ticket, not the work at hand.
         deep = {field.start for part in self.sections[1:] if part is not self.state for field in self.within(part)}
-        fields = [field for field in fields if field.start not in deep or _speaks_of_now(field)]
+        own = {part.start for part in self.sections}
+        fields = [field for field in fields if field.start not in deep or field.start in own or _speaks_of_now(field)]
         fields.sort(key=lambda field: field.start not in foremost)
-        # A file that is only a log keeps its state in its newest entry.
         keys = {field.key for field in fields}
-        latest = self.within(entries[0]) if entries and self.state is None else []
+        latest = self.within(self.latest_entry) if self.latest_entry else []
         return fields + [field for field in latest if field.key not in keys]
 
 
 def _speaks_of_now(field: Field) -> bool:
-    says_current = labels.plain(field.label).lstrip("*_ ").startswith(("current", "当前", "last", "最后"))
-    return field.key in LISTS or field.shape == "heading" or says_current
+    words = ("current", "active", "last", "当前", "活动", "活跃", "最后")
+    says_current = labels.plain(field.label).lstrip("*_ ").startswith(words)
+    return says_current or field.key in ("next", "blockers", "questions", "constraints")

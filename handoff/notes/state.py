@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from handoff import files
 from handoff.notes import hazards, labels, tables
-from handoff.notes.fields import Field, values_of
+from handoff.notes.fields import LISTS, Field, values_of
 from handoff.notes.order import order_of
-from handoff.notes.outline import lines_of
+from handoff.notes.outline import lines_of, marker_length
 from handoff.notes.records import Document, Record, checkbox, item_text
 from handoff.notes.snapshot import Snapshot
 from handoff.notes.splice import unescape
@@ -26,7 +27,7 @@ class Entry:
         values = tables.row_values(source, record.table) if record.table else {}
         self.line = record.line
         self.date = str(record.date) if record.date else ""
-        self.subject = values.get("subject", "") if record.table else item_text(source.lstrip("# "))
+        self.subject = values.get("subject", "") if record.table else _prose(source)
         self.detail = values.get("result") or values.get("reason", "")
         self.notes = values.get("notes", "")
         self.source = source
@@ -37,7 +38,9 @@ class Entry:
         result = labels.plain(self.detail or self.subject)
         result = re.sub(r"\b(?:0|no) (?:failed|failures?|errors?)|(?:0 ?个?|无)失败", "", result)
         said = re.search(
-            r"(not run|skipped|未运行|未执行|跳过)|(\bfail|\berror|not pass|❌|失败|[未不]通过)|(\bpass|\bok\b|success|✅|通过|成功)",
+            r"(not run|skipped|未运行|未执行|跳过)"
+            r"|(\bfail|\berror|not pass|❌|失败|[未不]通过)"
+            r"|(\bpass|\bok\b|success|✅|通过|成功)",
             result,
         )
         if said and said.lastindex == 3 and re.search(r"\b[1-9]\d* (?:failed|errors?)\b", result):
@@ -88,6 +91,7 @@ class State:
         self.tasks = self._tasks()
         self.last_check = next(iter(self.entries("validation", 1)), None)
         self.decisions = self.entries("decisions", RECENT_DECISIONS)
+        self.recent_work = self.entries("work-log", 1)
 
     def entries(self, kind: str, most: int | None = None) -> list[Entry]:
         """The live records of the work log, validation or decisions, newest first."""
@@ -133,7 +137,7 @@ class State:
         return "" if labels.says_nothing(value) else value
 
     def _list(self, key: str) -> list[str]:
-        values = []
+        values: list[str] = []
         for field in self.snapshot.named(key):
             subject = field.label.strip("*_ ").partition(" for ")[2]
             values += (
@@ -146,16 +150,19 @@ class State:
         document = self.snapshot.document
         if self.snapshot.named("objective"):
             return ""
-        read = [
-            (field.start, field.end) for field in self.snapshot.fields if field.key in ("status", "next", "blockers")
-        ]
+        shown = [field for field in self.snapshot.fields if field.key in LISTS or field.key == "status"]
+        pointers = [part for part in document.sections if labels.section_kind(part.heading.title) == "pointer"]
         lines = []
         for block in document.blocks[:60]:
-            source = document.source(block)
-            is_link_list = block.kind == "item" and "](#" in source
-            if block.kind in ("text", "item", "heading") and not is_link_list and (block.start, block.end) not in read:
-                lines += [block.title] if block.level else source[:4000].strip().splitlines()
-        return "\n".join(lines)
+            source = document.source(block)[:4000]
+            if any(span.start <= block.start and block.end <= span.end for span in (*shown, *pointers)):
+                continue
+            if block.level:
+                lines.append(f"{block.title}:")
+            elif block.kind == "text" or (block.kind == "item" and "](#" not in source):
+                lines += values_of("", source)
+        # A heading says something only with text below it.
+        return "\n".join(line for line, below in pairwise([*lines, ":"]) if not line[-1] == below[-1] == ":")
 
     def _risks(self) -> tuple[list[str], list[str]]:
         document = self._document("risks")
@@ -176,13 +183,21 @@ class State:
 
     def _tasks(self) -> list[str]:
         document = self._document("backlog")
-        tasks = []
+        tasks: list[str] = []
         for record in document.records("backlog"):
             source = document.source(record)
             box = checkbox(source)
             opened = [line for line in lines_of(source) if checkbox(line) == "open"] if box != "open" else [source]
             tasks += map(task_text, opened) if opened or box else values_of("", source)
         return [task for task in tasks if not labels.says_nothing(task)]
+
+
+def _prose(source: str) -> str:
+    """An entry on one line, with its points kept apart."""
+    lines = (line.strip() for line in lines_of(source.lstrip("# ")))
+    return " ".join(
+        f"{'· ' * bool(at and marker_length(line))}{unescape(item_text(line))}" for at, line in enumerate(lines) if line
+    )
 
 
 def task_text(source: str) -> str:

@@ -95,7 +95,17 @@ class Notes:
         # A single file that has been rotated has an archive folder beside it, and is still single.
         if any(self.exists(path) for kind, path in PATHS.items() if kind != "archive"):
             return "multi"
-        return "single" if self.exists(INDEX) else None
+        if not self.exists(INDEX):
+            return None
+        return "multi" if self.has_index() else "single"
+
+    def has_index(self) -> bool:
+        """Is the main file an index, rather than the notes themselves?"""
+        try:
+            text = self.text(INDEX) or ""
+        except files.Unreadable:
+            return False
+        return "## Handoff Layout" in text and PATHS["snapshot"] in text
 
 
 def open_notes(root: str) -> Notes:

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from handoff import files
 from handoff.errors import HandoffError, NeedsAttention
-from handoff.notes import archive, checkpoint, tree
+from handoff.notes import archive, baseline, checkpoint, tree
 
 _JOURNAL = "journal.json"
 _UNDO = "undo.json"
@@ -48,7 +48,10 @@ def write(root: str, plan: Callable[[tree.Notes], list[Change]], undoable: bool 
     tree.open_notes(root)
     with locked(root):
         for tries_left in reversed(range(_TRIES)):
-            changes = [change for change in plan(tree.open_notes(root)) if change.after != change.before]
+            notes = tree.open_notes(root)
+            changes = [change for change in plan(notes) if change.after != change.before]
+            if any(change.path == notes.path_of("snapshot") for change in changes):
+                baseline.keep_hand_edit(notes)
             try:
                 apply(root, changes, undoable)
                 break
