@@ -187,7 +187,9 @@ def _write_list(slot: _Slot, items: list[tuple[str, str]]) -> str:
         old = _bullet(lines)
         first, *rest = lines_of(lines[len(old) :])
         written += bullet, first, *(re.sub(rf"^ {{{len(old)}}}", " " * len(bullet), line) for line in rest)
-    return "".join(written)
+    # The rest of a paragraph would otherwise read as part of the last bullet.
+    in_paragraph = not nested and slot.document.text[field.end : field.end + 1].strip()
+    return "".join(written) + (eol if in_paragraph else "")
 
 
 def _bullet(lines: str) -> str:

@@ -11,7 +11,7 @@ from handoff.notes.records import DATED_KINDS, Document, Record, checkbox, item_
 
 _LISTED_KINDS = ("snapshot", "backlog", "risks", "archive")
 _DEEPEST = 8
-# The date that `handoff task done` adds is no part of the task.
+# A date that was added on ticking is no part of the task.
 _DONE_DATE = r" ?[(（](?:done|完成)[^()（）]{0,30}[)）]$"
 
 
