@@ -105,6 +105,11 @@ def click_answer(
     return answer | ({"card": {"type": "raw", "data": card}} if card else {})
 
 
+def payload(card: Card) -> dict[str, object]:
+    """What a webhook takes."""
+    return {"msg_type": "interactive", "card": card}
+
+
 def masked(value: Any, secrets: tuple[str, ...]) -> Any:
     """A copy with secrets hidden in everything that is shown. What a button sends back stays as it is."""
     if isinstance(value, list):

@@ -8,12 +8,8 @@ from handoff.lark import cards, http
 from handoff.lark.settings import Webhook
 
 
-def payload(card: cards.Card) -> dict[str, object]:
-    return {"msg_type": "interactive", "card": card}
-
-
 async def post(webhook: Webhook, card: cards.Card, timeout: float = http.TIMEOUT) -> None:
-    body = payload(cards.masked(card, (webhook.url, webhook.secret)))
+    body = cards.payload(cards.masked(card, (webhook.url, webhook.secret)))
     if webhook.secret:
         # Signed at each attempt: Lark refuses a signature that is an hour old.
         timestamp = str(int(time.time()))

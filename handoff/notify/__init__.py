@@ -1,0 +1,1 @@
+"""Posting the handoff state to Lark: from the spool, through the outbox, to a card."""
