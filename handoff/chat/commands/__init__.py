@@ -1,0 +1,1 @@
+"""The chat commands: one table, and a file of handlers for each group."""
