@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from handoff import redact
-from handoff.agents import claude_history, codex_history
+from handoff import git, redact
+from handoff.agents import claude_history, codex_history, profiles
 from handoff.agents.profiles import Profile
-from handoff.agents.transcript import Entry, Past
+from handoff.agents.transcript import Entry
+from handoff.agents.transcript import Past as Past
 from handoff.errors import HandoffError
-
-__all__ = ["Past", "conversations", "entries", "exchange", "find", "home", "latest"]
+from handoff.notes import tree
 
 TITLE_LENGTH = 100
 SHORTEST_PREFIX = 8
@@ -33,6 +33,22 @@ class Exchange(Struct, frozen=True):
 
 def home(profile: Profile) -> str:
     return str(_READERS[profile.kind].home(profile.environment()))
+
+
+def readable() -> list[Profile]:
+    """One backend for each place where conversations are saved, the presets first."""
+    places: dict[str, Profile] = {}
+    for profile in profiles.load().values():
+        with contextlib.suppress(HandoffError):  # Its environment names a variable that is not set here.
+            if profile.kind != "acp":
+                places.setdefault(home(profile), profile)
+    return list(places.values())
+
+
+def belongs(past: Past, root: str) -> bool:
+    """Begun in this repository, and not in another one inside it."""
+    folder = os.path.realpath(past.folder)
+    return (git.nearest(folder, tree.INDEX, tree.FOLDER, ".git") or folder) == os.path.realpath(root)
 
 
 def conversations(profile: Profile, folder: str | None = None, limit: int | None = None) -> list[Past]:
@@ -100,7 +116,11 @@ def exchange(past: Past, marker: str, start: int = 0) -> Exchange | None:
     return Exchange(answers, over=moved_on or end is not None, error=end.text if end else "", abandoned=last != turn)
 
 
+def without_brief(request: str) -> str:
+    """A fresh conversation that we started begins with the brief, which the user did not write."""
+    return request.rpartition("</handoff-brief>")[2].strip()
+
+
 def _title(request: str) -> str:
-    # A fresh conversation that we started begins with the brief, which says nothing of this one.
-    request = request.rpartition("</handoff-brief>")[2]
-    return " ".join(redact.mask(request[: 10 * TITLE_LENGTH]).split())[:TITLE_LENGTH]
+    words = " ".join(redact.mask(without_brief(request)[: 10 * TITLE_LENGTH]).split())
+    return "".join(filter(str.isprintable, words[:TITLE_LENGTH]))

@@ -39,13 +39,20 @@ _REGISTRATIONS = msgspec.json.Decoder(_Registration)
 def open_conversations(profile: Profile) -> dict[str, Live]:
     """By id. Where Claude Code has one open twice, the process that is not our child is given."""
     if profile.kind == "claude":
-        ours = {child.pid for child in psutil.Process().children(recursive=True)}
-        return {each.id: each for each in sorted(_claudes(history.home(profile)), key=lambda c: c.pid not in ours)}
+        found = sorted(_claudes(history.home(profile)), key=lambda each: not is_our_child(each.pid))
+        return {each.id: each for each in found}
     if profile.kind == "acp":
         return {}
     locks = glob.glob(os.path.join(glob.escape(history.home(profile)), "thread-writer-locks", "*.lock"))
     threads = [Path(lock).stem for lock in locks if _locked(lock)]
     return {thread: _codex(profile, thread) for thread in threads}
+
+
+def is_our_child(pid: int | None) -> bool:
+    try:
+        return any(parent.pid == os.getpid() for parent in psutil.Process(pid).parents())
+    except psutil.Error:
+        return False
 
 
 def callers() -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ no settings: in the test's process, in a daemon that it starts, and in a tmux se
 import contextlib
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import psutil
@@ -104,6 +105,17 @@ class Agents:
         self.claude_state.write_text(json.dumps(state))
         if (table := f"[projects.{json.dumps(folder, ensure_ascii=False)}]") not in self.codex_config.read_text():
             self.configure_codex(tables=f'{table}\ntrust_level = "trusted"')
+
+    def trust_codex_hooks(self, folder):
+        """What a user does in Codex's review screen: trust each hook that the folder has now."""
+        hello = {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "0"}}}
+        listing = {"id": 2, "method": "hooks/list", "params": {"cwds": [str(folder)]}}
+        pipe = subprocess.PIPE
+        with subprocess.Popen([TOOLS_BIN / "codex", "app-server"], stdin=pipe, stdout=pipe, text=True) as server:
+            print(json.dumps(hello), json.dumps(listing), sep="\n", file=server.stdin, flush=True)
+            listed = next(message for message in map(json.loads, server.stdout) if message.get("id") == 2)
+        for hook in listed["result"]["data"][0]["hooks"]:
+            self.configure_codex(tables=f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"')
 
     def configure_codex(self, keys="", tables=""):
         """Add top-level keys, or whole tables, to config.toml."""
