@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import tools  # noqa: F401  (it notes the environment before the first test empties it)
 from tests.support.agents import agents, model  # noqa: F401  (fixtures)
+from tests.support.lark import lark  # noqa: F401  (fixture)
 from tests.support.shell import clean_environment, init_repo
 
 settings.register_profile(

@@ -41,9 +41,7 @@ def _newest(root: str, callers: tuple[str, ...]) -> Past:
 
 
 def _named(root: str, conversation: str, callers: tuple[str, ...]) -> Past:
-    past = next(filter(None, (history.find(profile, conversation) for profile in history.readable())), None)
-    if past is None:
-        raise HandoffError(f"there is no conversation {conversation}. See `handoff transfer conversations`.")
+    past = history.find_anywhere(conversation)
     if past.id in callers:
         raise HandoffError("that is this conversation. Record its work with `handoff log` and `handoff update`.")
     # One that began above the repository may well have worked in it.

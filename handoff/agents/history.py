@@ -83,6 +83,13 @@ def find(profile: Profile, conversation: str) -> Past | None:
     return next(iter(found), None)
 
 
+def find_anywhere(conversation: str) -> Past:
+    for profile in readable():
+        if past := find(profile, conversation):
+            return past
+    raise HandoffError(f"there is no saved conversation {conversation}. See `handoff transfer conversations`.")
+
+
 def entries(past: Past, start: int = 0) -> Iterator[Entry]:
     """Streamed, from the byte `start` on."""
     yield from _READERS[past.kind].entries(past.path, start)

@@ -7,9 +7,10 @@ A message passes each layer once: listener, `door`, `router`, `conversation`, th
 import asyncio
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from handoff.chat import access, actions, confirmations, database, media, settings
+from handoff.chat import access, actions, confirmations, database, media, receipts, settings
 from handoff.chat.context import Chat
 from handoff.chat.door import Door
 from handoff.chat.notices import Notices
@@ -20,6 +21,7 @@ from handoff.lark.client import Client
 from handoff.lark.listener import Listener, Timing
 from handoff.lark.settings import App
 from handoff.sessions.manager import Sessions
+from handoff.transfer.courier import Courier
 
 SETTINGS_CHECK_SECONDS = 2
 SWEEP_SECONDS = 300
@@ -28,16 +30,19 @@ SWEEP_SECONDS = 300
 class Bridge:
     """It follows the settings: when they name another app or secret, it connects as that one."""
 
-    def __init__(self, sessions: Sessions, stop: Callable[[], None], timing: Timing | None = None) -> None:
-        self._sessions, self._stop, self._timing = sessions, stop, timing
+    def __init__(
+        self, sessions: Sessions, courier: Courier, stop: Callable[[], None], timing: Timing | None = None
+    ) -> None:
         self._link: _Link | None = None
+        self._connect = partial(_Link, sessions, courier, stop, timing)
+        courier.subscribe(lambda transfer: receipts.hear(self._link.chat, transfer) if self._link else None)
 
     async def run(self) -> None:
         """Until cancelled."""
         while True:
             if app := settings.snapshot().app:
                 async with Client(app) as client:
-                    self._link = _Link(self._sessions, client, self._stop, self._timing)
+                    self._link = self._connect(client)
                     try:
                         await self._link.serve()
                     finally:
@@ -58,9 +63,12 @@ class Bridge:
 class _Link:
     """The parts, wired together for one app."""
 
-    def __init__(self, sessions: Sessions, client: Client, stop: Callable[[], None], timing: Timing | None) -> None:
+    def __init__(
+        self, sessions: Sessions, courier: Courier, stop: Callable[[], None], timing: Timing | None, client: Client
+    ) -> None:
         self.chat = Chat(
             sessions,
+            courier,
             Post(client, lambda: self._notices.recover()),
             dispatch=lambda request: self._router.dispatch(request),
             connection=lambda: t(f"connection_{self.listener.status.state}"),
@@ -77,6 +85,7 @@ class _Link:
         unsubscribe = chat.sessions.subscribe(self._notices.hear)
         try:
             self._notices.recover()
+            receipts.recover(chat)
             self._router.recover()
             chat.spawn(self.listener.run())
             chat.spawn(self._sweep())

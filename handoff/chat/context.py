@@ -15,6 +15,7 @@ from handoff.chat.views import View
 from handoff.lark.errors import LarkError
 from handoff.sessions.manager import Sessions
 from handoff.sessions.records import Session
+from handoff.transfer.courier import Courier
 
 log = logging.getLogger(__name__)
 Reply = View | str | None
@@ -23,6 +24,7 @@ Reply = View | str | None
 @dataclass
 class Chat:
     sessions: Sessions
+    courier: Courier
     post: Post
     dispatch: Callable[[Request], None]
     connection: Callable[[], str]
@@ -31,6 +33,7 @@ class Chat:
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
     shells: dict[asyncio.Event, str] = field(default_factory=dict)  # What ends each running /shell, and its scope.
     listings: dict[str, list[str]] = field(default_factory=dict)  # The conversations that /resume last showed.
+    handing: dict[str, Address] = field(default_factory=dict)  # Session id to where /handoff is being asked.
     remotes: dict[str, tuple[str, str]] = field(default_factory=dict)  # Session id to its manual card and nonce.
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:

@@ -25,6 +25,7 @@ _MIGRATIONS = [
     CREATE TABLE chat_bots (app TEXT PRIMARY KEY, open_id TEXT NOT NULL);
     CREATE TABLE chat_asks (number INTEGER PRIMARY KEY AUTOINCREMENT, subject TEXT UNIQUE, ask BLOB NOT NULL);
     CREATE TABLE chat_replies (run TEXT PRIMARY KEY, delivery BLOB NOT NULL);
+    CREATE TABLE chat_receipts (transfer TEXT PRIMARY KEY, receipt BLOB NOT NULL);
     CREATE TABLE chat_detours (message TEXT PRIMARY KEY, folder TEXT NOT NULL, at REAL NOT NULL);
     """
 ]

@@ -24,7 +24,7 @@ class Notices:
         chat, session, run, event = self._chat, notice.session, notice.run, notice.event
         # A run that is only waiting out its burst gets no card yet.
         unseen = run and run.state == "queued" and isinstance(event, records.RunChanged)
-        reply = run and (self._replies.get(run.id) if unseen else self._reply(run, session.agent))
+        reply = run and (self._replies.get(run.id) if unseen else self._reply(run))
         match event:
             case Text() | ToolCall() if reply:
                 reply.add(event)
@@ -60,13 +60,12 @@ class Notices:
     def recover(self) -> None:
         """Take up what the last daemon left, or what Lark would not take earlier."""
         chat, deliveries = self._chat, replies.unfinished()
-        for run_id in deliveries.keys() - {run_id for run_id in deliveries if self._sessions.run(run_id)}:
-            replies.forget(run_id)
         begun = [run for run_id in deliveries if (run := self._sessions.run(run_id))]
+        for run_id in deliveries.keys() - {run.id for run in begun}:
+            replies.forget(run_id)
         under_way = [run for run in self._sessions.active() if run.state != "queued"]
         for run in [*begun, *self._sessions.unreported(), *under_way]:
-            session = self._sessions.find(run.session)
-            self._reply(run, session.agent if session else "", deliveries.get(run.id))
+            self._reply(run, deliveries.get(run.id))
         waiting = self._sessions.prompts()
         for each in waiting:
             reply = each.run and self._replies.get(each.run.id)
@@ -78,14 +77,13 @@ class Notices:
             chat.spawn(asks.show(chat, ask.number))
         self._adopt(False)
 
-    def _reply(self, run: Run, agent: str, delivery: Delivery | None = None) -> RunReply | None:
+    def _reply(self, run: Run, delivery: Delivery | None = None) -> RunReply | None:
         if run.id not in self._replies:
-            delivery = delivery or replies.unfinished().get(run.id)
             if delivery is None and (address := self._address(run)):
                 delivery = Delivery(address)
             if delivery is None:
                 return None
-            self._replies[run.id] = RunReply(self._chat, run, delivery, agent)
+            self._replies[run.id] = RunReply(self._chat, run, delivery)
             self._chat.spawn(self._deliver(run.id))
         return self._replies[run.id]
 

@@ -48,8 +48,8 @@ def forget(run_id: str) -> None:
 
 
 class RunReply:
-    def __init__(self, chat: Chat, run: Run, delivery: Delivery, agent: str) -> None:
-        self._chat, self._run, self._delivery, self._agent = chat, run, delivery, agent
+    def __init__(self, chat: Chat, run: Run, delivery: Delivery) -> None:
+        self._chat, self._run, self._delivery = chat, run, delivery
         self._progress = Progress()
         self._reason: Reason | None = None
         self._prompts = 0
@@ -163,7 +163,9 @@ class RunReply:
     def _parts(self) -> list[View] | list[str]:
         run = self._run
         if not self.address.comment:
-            return run_cards.ending(run, self.address.scope, self._progress, self._agent)
+            session = self._chat.sessions.find(run.session) if run.quota and not run.once else None
+            successors = self._chat.courier.targets(session) if session else []
+            return run_cards.ending(run, self.address.scope, self._progress, session.id if session else "", successors)
         text = hidden(run.text if run.state == "finished" else f"{t(f'state_{run.state}')} {run.cause}")
         text = text.strip() or t("no_answer")
         return [text[at : at + COMMENT_CHARACTERS] for at in range(0, len(text), COMMENT_CHARACTERS)]

@@ -1,10 +1,8 @@
 """How a run looks: while it waits, while it works, and when it has ended."""
 
 import re
-import shutil
 from collections.abc import Iterable
 
-from handoff.agents import profiles
 from handoff.agents.events import ToolCall
 from handoff.chat import settings, views
 from handoff.chat.progress import Progress, Words
@@ -41,8 +39,8 @@ def superseded(run: Run, progress: Progress) -> View:
     return View([*_steps(progress.before(run.text), LIVE_BYTES, limits.TABLES), cards.note(t("see_below"))])
 
 
-def ending(run: Run, scope: str, progress: Progress, agent: str) -> list[View]:
-    """The cards that close a run. The first may take the place of the live one."""
+def ending(run: Run, scope: str, progress: Progress, session: str, successors: list[str]) -> list[View]:
+    """The cards that close a run. The first may replace the live one. `successors` could take the task over."""
     took = duration(run.ended - run.started) if run.ended and run.started else ""
     footer = cards.note(" · ".join(filter(None, [t(f"state_{run.state}"), took, run.session, run.id])))
     if run.state == "finished":
@@ -55,7 +53,7 @@ def ending(run: Run, scope: str, progress: Progress, agent: str) -> list[View]:
     if run.state in ("stopped", "dropped"):
         return [View([*elements, footer], summary=t(f"state_{run.state}"))]
     cause = t("cause_interrupted") if run.state == "interrupted" else limits.clip(hidden(run.cause), 3000)
-    elements += [cards.text(cause), *_ways_on(run, scope, agent), footer]
+    elements += [cards.text(cause), *_ways_on(run, scope, session, successors), footer]
     return [View(elements, t(f"state_{run.state}"), "red" if run.state == "failed" else "orange")]
 
 
@@ -74,13 +72,11 @@ def retry_button(run: Run, scope: str) -> Element:
     return views.button(t("retry"), f"/retry {run.id}", scope, "primary", nonce=f"retry:{run.id}:{run.created}")
 
 
-def _ways_on(run: Run, scope: str, agent: str) -> list[Element]:
+def _ways_on(run: Run, scope: str, session: str, successors: list[str]) -> list[Element]:
     commands = {f"/retry {run.id}": retry_button(run, scope)} if run.retryable and run.scope else {}
-    if run.quota and not run.once:
-        installed = [name for name, each in profiles.load().items() if name != agent and shutil.which(each.command)]
-        for name in installed[:3]:
-            command, nonce = f"/handoff {name}", f"handoff:{run.id}:{run.created}"
-            commands[command] = views.button(t("hand_to", agent=name), command, scope, nonce=nonce)
+    for name in successors[:3]:
+        command, nonce = f"/handoff {name}", f"handoff:{run.id}:{run.created}"
+        commands[command] = views.button(t("hand_to", agent=name), command, scope, session=session, nonce=nonce)
     hint = cards.note(t("or_type", commands=" · ".join(commands)))
     return [cards.row(*commands.values()), hint] if commands else []
 

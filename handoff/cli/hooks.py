@@ -30,6 +30,10 @@ def install(
     plan = Plan(find_root(repo))
     plan_install(plan, {"claude", "codex"} if platform == "both" else {platform}, notify, to)
     carry_out(plan, dry_run)
+    if (notify or to) and not dry_run:
+        from handoff.hook import spool
+
+        spool.remember(plan.root)
 
 
 @hooks.command()

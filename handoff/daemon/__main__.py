@@ -6,7 +6,7 @@ import os
 import sys
 
 from handoff import config, control
-from handoff.daemon import instance, logs, parts
+from handoff.daemon import instance, logs
 from handoff.daemon.service import Daemon
 from handoff.errors import HandoffError
 from handoff.redact import mask
@@ -36,9 +36,7 @@ def _serve(background: bool) -> str | None:
     os.chdir("/")
     logs.configure(echo=not background)
     with instance.claim():
-        # The Lark SDK must be imported before any event loop runs.
-        daemon = Daemon(parts.load(), background)
-        return asyncio.run(daemon.run(_let_go if background else lambda: None))
+        return asyncio.run(Daemon(background).run(_let_go if background else lambda: None))
 
 
 def _let_go() -> None:

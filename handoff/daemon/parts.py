@@ -1,16 +1,16 @@
-"""What the daemon runs beside the sessions. A part that is not set up is not imported."""
+"""What the daemon runs beside the sessions."""
 
-from __future__ import annotations
-
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from handoff.daemon.server import Methods
 from handoff.lark import settings as lark_settings
+from handoff.sessions.manager import Sessions
+from handoff.transfer.courier import Courier
+from handoff.transfer.methods import Methods as TransferMethods
 
-if TYPE_CHECKING:
-    from handoff.daemon.service import Daemon
+SETTINGS_CHECK_SECONDS = 2
 
 
 @dataclass
@@ -20,22 +20,23 @@ class Part:
     methods: Methods = field(default_factory=dict)  # Added to the socket.
 
 
-# Called on the loop before any queue moves, so that a part which subscribes here misses nothing.
-Builder = Callable[["Daemon"], Part]
+def build(sessions: Sessions, stop: Callable[[], None]) -> dict[str, Part]:
+    """Called before any queue moves, so that a part which subscribes here misses nothing."""
+    courier = Courier(sessions)
+    transfer = Part(courier.run, methods=TransferMethods(courier).table())
+    return {"chat": _chat(sessions, stop), "transfer": transfer}
 
 
-def load() -> dict[str, Builder]:
-    builders: dict[str, Builder] = {}
-    if lark_settings.load().app_id:
-        builders["chat"] = _chat()
-    return builders
+def _chat(sessions: Sessions, stop: Callable[[], None]) -> Part:
+    async def run() -> None:
+        # The bridge is the larger part of the daemon's memory, so it is not loaded until there is an app.
+        while not lark_settings.load().app_id:
+            await asyncio.sleep(SETTINGS_CHECK_SECONDS)
+        from handoff.chat.bridge import Bridge
 
+        bridge = Bridge(sessions, stop=stop)
+        part.status = bridge.status
+        await bridge.run()
 
-def _chat() -> Builder:
-    from handoff.chat.bridge import Bridge
-
-    def build(daemon: Daemon) -> Part:
-        bridge = Bridge(daemon.sessions, restart=daemon.restart, stop=daemon.stop)
-        return Part(bridge.run, bridge.status)
-
-    return build
+    part = Part(run)
+    return part

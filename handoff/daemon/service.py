@@ -10,8 +10,8 @@ from collections.abc import Callable
 from datetime import date
 
 from handoff import __version__
-from handoff.daemon import logs, session_methods
-from handoff.daemon.parts import Builder, Part
+from handoff.daemon import logs, parts, session_methods
+from handoff.daemon.parts import Part
 from handoff.daemon.server import Server
 from handoff.errors import HandoffError
 from handoff.sessions.manager import Sessions
@@ -24,9 +24,9 @@ PARTING_SECONDS = 10
 
 
 class Daemon:
-    def __init__(self, builders: dict[str, Builder], background: bool = False) -> None:
+    def __init__(self, background: bool = False) -> None:
         self.sessions = Sessions()
-        self._builders, self._background = builders, background
+        self._background = background
         self._started = time.time()
         self._parts: dict[str, Part] = {}
         self._failures: dict[str, str] = {}
@@ -38,7 +38,7 @@ class Daemon:
         """Serve until told to end. Returns the Python to restart with, if that was asked for."""
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self.stop)
-        self._parts = {name: build(self) for name, build in self._builders.items()}
+        self._parts = parts.build(self.sessions, self.stop)
         self._parts["housekeeping"] = Part(self._keep_house)
         methods = {name: method for part in self._parts.values() for name, method in part.methods.items()}
         server = Server(
@@ -46,8 +46,8 @@ class Daemon:
         )
         self.sessions.subscribe(lambda _: self._upgrade_if_idle())
         await self.sessions.start()
-        await server.start()
         running = [asyncio.create_task(self._supervise(name, part)) for name, part in self._parts.items()]
+        await server.start()
         log.info("started", extra={"version": __version__, "pid": os.getpid()})
         ready()
         await self._ending.wait()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 
 from handoff.notes import dates, labels
-from handoff.notes.fields import LISTS, Field, find_fields
+from handoff.notes.fields import Field, find_fields
 from handoff.notes.order import Order
 from handoff.notes.outline import Section, sections
 from handoff.notes.records import Document, Record

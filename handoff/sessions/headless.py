@@ -38,7 +38,6 @@ class Headless(Worker):
         self._brief_sent = False
 
     def recover(self) -> None:
-        """Settle what the last daemon left."""
         if self.run and self.run.state == "starting":
             self.end("queued")
         self.end("interrupted", cause="the daemon ended during this turn")
@@ -54,6 +53,7 @@ class Headless(Worker):
         profile = profiles.get(self.session.agent)
         if profile != self._profile:
             await self.end_process()
+        await self._claim_conversation()
         if self.driver is None:
             try:
                 await self._start(profile)
@@ -62,7 +62,7 @@ class Headless(Worker):
                 self.tell(ConversationLost())
                 await self._start(profile)
         self._brief_sent = not self.session.briefed and not run.command
-        return wording.prompt_for(run, await wording.brief_of(self.session.folder) if self._brief_sent else "")
+        return await wording.prompt_for(run, self.session.folder if self._brief_sent else None)
 
     async def deliver(self, run: Run, message: Message) -> None:
         if self.driver is None:
@@ -146,8 +146,12 @@ class Headless(Worker):
                 self._pool.release(self)
 
     async def _start(self, profile: Profile) -> None:
-        await self._claim_conversation()
         await self.end_process()
+        if conversation := self.session.conversation:
+            from handoff.agents.live import open_conversations
+
+            if conversation in await asyncio.to_thread(open_conversations, profile):
+                raise HandoffError(f"this conversation is open in another {profile.name}. Close it there, and retry.")
         if self.run is None:
             return
 

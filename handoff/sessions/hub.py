@@ -20,7 +20,7 @@ class Hub:
         self.registry = Registry(self.database, clock)
         self.queue = Queue(self.database, clock)
         self.subscribers: list[Callable[[Notice], None]] = []
-        self.tasks: set[asyncio.Task[None]] = set()
+        self.tasks: set[asyncio.Task[Any]] = set()
         self.open = False  # Runs start only between the manager's start and its shutdown.
 
     def publish(self, notice: Notice) -> None:
@@ -30,13 +30,13 @@ class Hub:
             except Exception:
                 log.exception("subscriber failed")
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work)
         self.tasks.add(task)
         task.add_done_callback(self._forget)
         return task
 
-    def _forget(self, task: asyncio.Task[None]) -> None:
+    def _forget(self, task: asyncio.Task[Any]) -> None:
         self.tasks.discard(task)
         if not task.cancelled() and task.exception():
             log.error("task failed", exc_info=task.exception())

@@ -1,8 +1,10 @@
 """The one way in to sessions. It lives in the daemon, and every method is called on the daemon's event loop."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 
@@ -17,14 +19,20 @@ from handoff.sessions.records import (
     Closed,
     Notice,
     NotRetryable,
+    NotTerminal,
     OpenPrompt,
     Process,
     Run,
     RunChanged,
+    Screen,
     Session,
     Submitted,
 )
 from handoff.sessions.registry import real_folder
+from handoff.sessions.terminal import launch, watcher
+from handoff.sessions.terminal.permissions import Decision, Request
+from handoff.sessions.terminal.tmux import Gone
+from handoff.sessions.terminal.worker import Terminal
 from handoff.sessions.worker import Worker
 
 
@@ -34,17 +42,15 @@ class Sessions:
         self._registry, self._queue = self._hub.registry, self._hub.queue
         self._pool, self._drivers = Pool(), drivers
         self._workers: dict[str, Worker] = {}
+        self._watcher: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
         """Settle what the last daemon left, and let the queues move. Subscribe first, to hear of it."""
         unsettled = "mode = 'terminal' OR name IN (SELECT session FROM runs WHERE ended IS NULL)"
         workers = [self._worker(session.name) for session in self._registry.where(unsettled)]
-        for worker in workers:
-            if isinstance(worker, Headless):
-                worker.recover()
         self._hub.open = True
         for worker in workers:
-            worker.wake()
+            self._resume(worker)
 
     async def shutdown(self) -> None:
         """Headless turns end as interrupted. Queues and terminal sessions stay for the next daemon."""
@@ -74,13 +80,15 @@ class Sessions:
 
     def create(self, agent: str | None, folder: str, name: str | None = None) -> Session:
         """A new headless session. Its agent starts with the first run."""
-        return self._registry.add(name, profiles.get(agent).name, folder, "headless")
+        return self._registry.add(self._registry.draft(name, profiles.get(agent).name, folder, "headless"))
 
     def open(self, scope: str, agent: str | None, folder: str) -> Session:
         """Point the scope at its own headless session for this backend and folder, which is made if need be."""
         agent, folder = profiles.get(agent).name, real_folder(folder)
         known = self._registry.where("home = ? AND agent = ? AND folder = ?", scope, agent, folder)
-        session = known[0] if known else self._registry.add(None, agent, folder, "headless", home=scope)
+        session = (
+            known[0] if known else self._registry.add(self._registry.draft(None, agent, folder, "headless", scope))
+        )
         self._registry.point(scope, session)
         return session
 
@@ -246,6 +254,50 @@ class Sessions:
         """False if the prompt is no longer open. The first answer wins."""
         return self.find(name) is not None and await self._worker(name).answer(prompt_id, answer, by)
 
+    # Terminals
+
+    async def start_terminal(self, name: str | None, agent: str | None, folder: str) -> Session:
+        """With the daemon's environment. `handoff session start` launches the agent itself, and has it adopted."""
+        return await self.adopt((await launch.launch(self._registry, name, agent, folder)).name)
+
+    async def make_way(self, name: str, folder: str | None) -> None:
+        """Before a launch: free the name if its agent has just exited, and the conversations in a folder to resume."""
+        if (session := self.find(name)) and session.mode == "terminal":
+            with contextlib.suppress(Gone):
+                await self._terminal(name).refresh()
+        for worker in list(self._pool.members):
+            if worker.idle and worker.session.folder == folder:
+                await worker.end_process()
+
+    async def adopt(self, name: str) -> Session:
+        terminal = self._terminal(name)
+        await terminal.started()
+        return terminal.session
+
+    async def screen(self, name: str) -> Screen:
+        return await self._terminal(name).screen()
+
+    async def tail(self, name: str, lines: int = 80) -> str:
+        return await self._terminal(name).pane.tail(lines)
+
+    async def press(self, name: str, key: str, fingerprint: str | None = None) -> Screen:
+        """One of `KEYS`, whatever it does there. Given a fingerprint, only if the screen still has it."""
+        return await self._terminal(name).press(key, fingerprint)
+
+    async def type(self, name: str, text: str, submit: bool = False, fingerprint: str | None = None) -> Screen:
+        """One line of text as keys, whatever they do there, and then Enter if `submit`."""
+        return await self._terminal(name).type(text, submit, fingerprint)
+
+    def poke(self, id: str) -> None:
+        """A hook has left an event."""
+        if terminal := self._terminal_by_id(id):
+            terminal.poke()
+
+    async def permission(self, id: str, request: dict[str, Any], hangup: asyncio.Future[None]) -> Decision:
+        """What a PermissionRequest hook is to print, if anything."""
+        terminal = self._terminal_by_id(id)
+        return await terminal.permission(msgspec.convert(request, Request), hangup) if terminal else None
+
     def _add(self, key: str | None, draft: Run) -> Submitted:
         if key and (known := self._queue.by_key(key)):  # Even if its session has gone since.
             return Submitted(known, "duplicate")
@@ -256,25 +308,44 @@ class Sessions:
             worker.tell(RunChanged(), submitted.run)
         current = worker.run
         if chosen.interrupt and current and current.state == "running" and _may_interrupt(draft, current):
-            self._hub.spawn(self._cancel_quietly(current.id))
+            self._hub.spawn(self.cancel(current.id))
         worker.wake()
         return submitted
-
-    async def _cancel_quietly(self, run_id: str) -> None:
-        await self.cancel(run_id)
 
     def _worker(self, name: str) -> Worker:
         session = self._registry.get(name)
         if session.id not in self._workers:
-            self._workers[session.id] = Headless(self._hub, session, self._pool, self._drivers)
+            if session.mode == "terminal":
+                self._workers[session.id] = Terminal(self._hub, session, self._remove)
+            else:
+                self._workers[session.id] = Headless(self._hub, session, self._pool, self._drivers)
+            if self._hub.open:
+                self._resume(self._workers[session.id])
         return self._workers[session.id]
+
+    def _resume(self, worker: Worker) -> None:
+        worker.recover()
+        worker.wake()
+        if isinstance(worker, Terminal) and (self._watcher is None or self._watcher.done()):
+            self._watcher = self._hub.spawn(watcher.watch(self._terminals))
+
+    def _terminals(self) -> list[Terminal]:
+        return [worker for worker in self._workers.values() if isinstance(worker, Terminal)]
+
+    def _terminal(self, name: str) -> Terminal:
+        if isinstance(worker := self._worker(name), Terminal):
+            return worker
+        raise NotTerminal(name)
+
+    def _terminal_by_id(self, session_id: str) -> Terminal | None:
+        return next((self._terminal(each.name) for each in self._registry.where("id = ?", session_id)), None)
 
     def _remove(self, worker: Worker, exited: bool = False, detail: str = "") -> None:
         if worker.closed:
             return
         worker.closed = True
         worker.drop(self._queue.queued(worker.session.name))
-        worker.end("failed", cause=f"{worker.session.agent} exited") if exited else worker.end("stopped")
+        worker.end("failed" if exited else "stopped", cause=f"{worker.session.agent} exited" if exited else "")
         worker.close_prompts()
         scopes = tuple(self._registry.scopes(worker.session))
         self._registry.remove(worker.session)

@@ -21,7 +21,8 @@ class Registry:
     def __init__(self, database: sqlite3.Connection, clock: Callable[[], float]) -> None:
         self._database, self._clock = database, clock
 
-    def add(self, name: str | None, agent: str, folder: str, mode: Mode, home: str = "") -> Session:
+    def draft(self, name: str | None, agent: str, folder: str, mode: Mode, home: str = "") -> Session:
+        """A session that could be added."""
         folder = real_folder(folder)
         name = self._free_name(agent, folder) if name is None else name
         if not _NAME.fullmatch(name):
@@ -31,7 +32,9 @@ class Registry:
                 f"the session {name} exists. Enter it with `handoff session attach {name}`, or choose another --name."
             )
         now = self._clock()
-        session = Session(os.urandom(6).hex(), name, agent, folder, mode, home=home, created=now, used=now)
+        return Session(os.urandom(6).hex(), name, agent, folder, mode, home=home, created=now, used=now)
+
+    def add(self, session: Session) -> Session:
         tables.insert(self._database, "sessions", session)
         return session
 

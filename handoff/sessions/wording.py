@@ -23,16 +23,17 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("", re.sub(r"\r\n?", "\n", text))
 
 
-def prompt_for(run: Run, brief: str = "") -> Message:
+async def prompt_for(run: Run, brief_from: str | None) -> Message:
     text = printable(run.message.text)
     if run.command and text.startswith("/"):
         return Message(text, run.message.attachments)
-    if brief:
+    # A run that is sent once is a transfer's packet, which holds the brief already.
+    if brief_from and not run.once and (brief := await _brief_of(brief_from)):
         text = f"<handoff-brief>\n{printable(brief).strip()}\n</handoff-brief>\n\n{text}"
     return Message(f"Message: {text}" if _ESCAPE.match(text) else text, run.message.attachments)
 
 
-async def brief_of(folder: str) -> str:
+async def _brief_of(folder: str) -> str:
     """Empty without notes. Notes that cannot be read do not keep a message from its agent."""
     try:
         return await asyncio.to_thread(_read_brief, folder)

@@ -49,6 +49,10 @@ class Worker(ABC):
         return self.run is not None
 
     @abstractmethod
+    def recover(self) -> None:
+        """Settle what the last daemon left."""
+
+    @abstractmethod
     async def obstacle(self, run: Run) -> Reason | None:
         """Why the run cannot start now. Whatever clears the obstacle calls `wake`."""
 
@@ -205,7 +209,7 @@ class Worker(ABC):
         except NotNow as refusal:
             self.end("queued", started=None)
             self._explain(refusal.reason)
-        except (HandoffError, OSError) as error:
+        except (HandoffError, OSError) as error:  # The agent was given nothing.
             self._fail(run, cause=str(error), started=None)
         except Exception as error:
             log.exception("run failed", extra={"run": run.id})

@@ -39,7 +39,12 @@ async def test_codex_receives_the_work_of_a_claude_code_that_was_killed(agents, 
     await codex.turn("carry on")
     received = model.requests[-1]
     assert received.agent == "codex"
-    for work in ("Fix the greeting", "Files edited: greet.py", "Ran (exit 3): `python3 greet.py; exit 3`", "Wrote greet"):
+    for work in (
+        "Fix the greeting",
+        "Files edited: greet.py",
+        "Ran (exit 3): `python3 greet.py; exit 3`",
+        "Wrote greet",
+    ):
         assert work in received.text
 
 
@@ -99,7 +104,7 @@ def test_only_this_repository_and_never_the_caller(home, repo, notes, tmp_path):
     for conversation, why in (
         (os.environ["CLAUDE_CODE_SESSION_ID"], "this conversation"),
         (elsewhere.id, "worked in"),
-        ("nonesuch", "no conversation"),
+        ("nonesuch", "no saved conversation"),
     ):
         with pytest.raises(HandoffError, match=why):
             capture(str(repo), conversation)

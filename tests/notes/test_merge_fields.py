@@ -85,3 +85,8 @@ def test_a_list_that_both_sides_began_is_one_list():
     base = "- Objective: a\n"
     merged = merge(base, base + "- Constraints:\n  - no force push\n", base + "- Constraints: keep the API\n")
     assert merged == base + "- Constraints:\n  - no force push\n  - keep the API\n"
+
+
+def test_a_list_with_more_than_items_in_it_keeps_that_too():
+    blockers = "## Blockers\n\n<!-- ask first -->\n\n### CI\n\n- old\n{}".format
+    assert merge(blockers(""), blockers("- a\n"), blockers("- b\n")) == blockers("- a\n- b\n")

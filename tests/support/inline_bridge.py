@@ -12,6 +12,7 @@ from handoff.agents.events import Conversation, Exited, Finished, Text
 from handoff.chat.bridge import Bridge
 from handoff.lark.listener import Timing
 from handoff.sessions.manager import Sessions
+from handoff.transfer.courier import Courier
 from tests.support.wait import until
 
 _numbers = itertools.count(1)
@@ -112,14 +113,16 @@ class InlineBridge:
     async def _serve(self, ready):
         self._loop, self._ending = asyncio.get_running_loop(), asyncio.Event()
         self.sessions = Sessions(drivers=lambda *arguments: Puppet(self, *arguments))
-        self.bridge = Bridge(self.sessions, stop=self._asked_to_stop, timing=Timing(first_retry=0.02))
+        self.courier = Courier(self.sessions)
+        self.bridge = Bridge(self.sessions, self.courier, stop=self._asked_to_stop, timing=Timing(first_retry=0.02))
         await self.sessions.start()
-        running = asyncio.create_task(self.bridge.run())
+        running = [asyncio.create_task(part.run()) for part in (self.bridge, self.courier)]
         ready.set()
         await self._ending.wait()
         # The bridge goes first, so that the next one finds what a crash would have left.
-        running.cancel()
-        await asyncio.wait([running])
+        for task in running:
+            task.cancel()
+        await asyncio.wait(running)
         await self.sessions.shutdown()
 
     def _asked_to_stop(self):

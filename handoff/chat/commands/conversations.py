@@ -90,9 +90,7 @@ async def use(call: Call) -> Reply:
     session = call.sessions.use(call.scope, _named(call).name)
     words = t("using", name=session.name, agent=session.agent, folder=session.folder)
     if session.held:
-        # Whoever comes back to a session that handed its task over means to work in it again.
-        call.sessions.release(session.name)
-        words += " " + t("released")
+        words += " " + t("still_held")
     return View([views.by(words, call.request.sender)], replaces=True)
 
 

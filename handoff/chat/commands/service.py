@@ -15,9 +15,11 @@ from handoff.chat.texts import Refusal, duration, hidden, one_line, t
 from handoff.chat.views import View
 from handoff.lark import cards, limits
 from handoff.lark.errors import LarkError
+from handoff.notes import tree
 from handoff.sessions import settings as session_settings
 
 LOG_LINES = 200
+_MARKS = {"ok": "✓", "warn": "!", "fail": "✗", "skip": "–"}
 _DIAGNOSE = """\
 Diagnose a problem with handoff, the bridge that carries this chat. Say where it stopped and what to do. Change nothing.
 
@@ -30,7 +32,13 @@ log lines:
 
 
 async def check_setup(call: Call) -> Reply:
-    raise NotImplementedError
+    from handoff.doctor import checks
+
+    results = await asyncio.to_thread(checks.run, tree.find_root(call.folder))
+    lines = [" ".join(filter(None, [_MARKS[each.status], f"{each.name}:", each.detail, each.fix])) for each in results]
+    worst = {each.status for each in results}
+    colour: cards.Colour = "red" if "fail" in worst else "orange" if "warn" in worst else "green"
+    return View([cards.text(limits.clip(hidden("\n".join(lines)), 20_000))], t("setup_title"), colour)
 
 
 async def diagnose(call: Call) -> Reply:

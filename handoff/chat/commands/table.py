@@ -72,7 +72,9 @@ GROUPS = {
         Command("retry", "[RUN]", USER, runs.retry),
         Command("timeout", "[MINUTES|off|default]", ADMIN, conversations.set_timeout),
         Command("handoff", "", USER, status.show_brief, repeatable=True),
-        Command("handoff", "TARGET [NOTE]", ADMIN, transfer.hand_over, slow=True),
+        Command("handoff", "TARGET [GOAL]", ADMIN, transfer.hand_over),
+        Command("handoff answer", "ID TEXT", ADMIN, transfer.supplement),
+        Command("handoff close", "[ID]", ADMIN, transfer.close_transfer),
     ),
     "answers": (
         Command("approve", "[N]", ADMIN, answering.approve, repeatable=True),

@@ -34,6 +34,12 @@ class _Slot:
     def gap(self) -> str:
         return self.document.eol if self.field.shape == "heading" else ""
 
+    @property
+    def is_plain(self) -> bool:
+        """Do its values say all that it holds? If not, it is merged like any other text."""
+        bodies = (self.written(field)[len(field.prefix) :] for field in self.fields)
+        return not any(re.search(r"(?:^|\n)[ \t]*(?:<!--|```|~~~|#+ |\|)", body) for body in bodies)
+
     def written(self, field: Field) -> str:
         return self.document.text[field.start : field.end]
 
@@ -56,6 +62,8 @@ def settle_fields(documents: list[Document], sides: tuple[Side, Side]) -> list[D
             continue
         was = base.get(name)
         merged = pick(was.source if was else None, own.source, other.source)
+        if merged is None and not (own.is_plain and other.is_plain):
+            continue
         if merged is None and own.field.key in SCALARS:
             merged = _scalar(was, own, other, sides)
         elif merged is None and own.field.key in LISTS:

@@ -1,0 +1,1 @@
+"""`handoff mcp`: the notes and transfer as tools for any MCP host."""

@@ -1,0 +1,1 @@
+"""Giving a task to another agent, once, and recording what it answers."""

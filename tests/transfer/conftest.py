@@ -1,0 +1,3 @@
+from tests.support.driving import start  # noqa: F401  (fixture)
+from tests.support.terminal import private_tmux  # noqa: F401  (fixture)
+from tests.support.transfers import courier, on_demand_daemon, project  # noqa: F401  (fixtures)
