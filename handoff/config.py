@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 SETTINGS = "settings.yaml"
 SECRETS = "secrets.yaml"
+SECTIONS = ("lark", "notify", "agents", "sessions", "chat", "daemon")
 
 
 def home() -> str:

@@ -57,7 +57,12 @@ class Bridge:
             problems += [self._link.listener.status.error, str(self._link.chat.post.problem or "")]
         if settings.snapshot().app and not settings.owner():
             problems.append("nobody owns the bot. Run `handoff lark bind-code`.")
-        return {"connection": state, "detail": " ".join(filter(None, problems)), "refused": access.refusals()}
+        return {
+            "connection": state,
+            "detail": " ".join(filter(None, problems)),
+            "clicks": self._link.door.clicks if self._link else 0,
+            "refused": access.refusals(),
+        }
 
 
 class _Link:
@@ -77,7 +82,8 @@ class _Link:
         )
         self._router: Router = Router(self.chat)
         self._notices: Notices = Notices(self.chat)
-        self.listener: Listener = Listener(client.app, Door(self.chat).admit, timing)
+        self.door = Door(self.chat)
+        self.listener: Listener = Listener(client.app, self.door.admit, timing)
 
     async def serve(self) -> None:
         """Until the settings name another app."""

@@ -25,11 +25,13 @@ class Door:
     def __init__(self, chat: Chat) -> None:
         self._chat = chat
         self._bot = ""
+        self.clicks = 0  # That any arrive shows that the app has its callback.
         self._in_order = asyncio.Lock()
 
     async def admit(self, event: events.Event) -> dict[str, Any] | None:
         now = time.time()
         if isinstance(event, events.Click):
+            self.clicks += 1
             return self._admit_click(event, now)
         if isinstance(event, events.Comment):
             request = incoming.from_comment(event, now)

@@ -39,14 +39,16 @@ def resume(repo: Repo = ".", as_json: Json = False) -> None:
 def status(repo: Repo = ".", as_json: Json = False) -> None:
     """Show the working state, what git says of it, and how full each note is."""
     from handoff.cli import status_view
+    from handoff.notes import limits
     from handoff.notes.facts import Facts
+    from handoff.notify.failures import failures
 
     facts = Facts(_open(repo))
+    unsent = failures(facts.notes.root)
     if as_json:
-        capacity = [vars(gauge) for gauge in status_view.capacity(facts.notes)]
-        print_json({**facts.as_json(), "capacity": capacity})
+        print_json({**facts.as_json(), "capacity": list(map(vars, limits.fullest(facts.notes))), "unsent": unsent})
     else:
-        status_view.show(facts)
+        status_view.show(facts, unsent)
 
 
 @app.command()

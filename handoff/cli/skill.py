@@ -27,6 +27,7 @@ def install(
         typer.Option(help="The agent; repeat it for several. The default, both, is Claude Code and Codex."),
     ] = None,
     user: Annotated[bool, typer.Option("--user", help="Install in your home folder, for every project.")] = False,
+    mcp: Annotated[bool, typer.Option("--mcp", help="Also register `handoff mcp` with the agent.")] = False,
     dry_run: DryRun = False,
 ) -> None:
     """Copy the skill to where the agent looks for it, or update the copy that is there."""
@@ -41,4 +42,10 @@ def install(
     if "both" in names:
         names = names - {"both"} | {"claude", "codex"}
     plan_install(plan, names, user)
+    if mcp:
+        from handoff.install import mcp as server
+
+        server.plan_registration(plan, names, user)
+        if user and "claude" in names and not dry_run:
+            print(server.register_with_claude())
     carry_out(plan, dry_run)

@@ -1,10 +1,8 @@
 """The brief's facts for a person at a terminal, with how full each note is."""
 
 import os
-from contextlib import suppress
 
-from handoff import files
-from handoff.notes import limits, tree
+from handoff.notes import limits
 from handoff.notes.brief import readable
 from handoff.notes.facts import Facts, Topic
 
@@ -14,16 +12,7 @@ _CHARACTERS = 600
 _STYLES = {"Blockers": "red", "Objective": "bold", "Needs attention": "yellow"}
 
 
-def capacity(notes: tree.Notes) -> list[limits.Gauge]:
-    """Each note's fullest gauge."""
-    fullest = []
-    for kind in limits.limited_kinds(notes):
-        with suppress(files.Unreadable):
-            fullest.append(max(limits.gauges(notes.document(kind), kind), key=lambda gauge: gauge.used / gauge.limit))
-    return fullest
-
-
-def show(facts: Facts) -> None:
+def show(facts: Facts, unsent: list[str]) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -33,13 +22,15 @@ def show(facts: Facts) -> None:
     grid.add_column(overflow="fold")
     for topic in facts.topics():
         grid.add_row(topic.title, Text(_lines(topic), style=_STYLES.get(topic.title, "")))
+    if unsent:
+        grid.add_row("Lark", Text(readable("\n".join(unsent)), style="red"))
     bars = Text()
-    for gauge in capacity(facts.notes):
+    for gauge in limits.fullest(facts.notes):
         filled = min(_BAR, round(_BAR * gauge.used / gauge.limit))
         colour = "red" if gauge.over_hard else "yellow" if gauge.over else "green"
         name = "whole file" if gauge.kind == "snapshot" and facts.notes.layout == "single" else gauge.kind
         bars.append(f"{name:<11}").append("█" * filled, colour).append("░" * (_BAR - filled), "dim")
-        bars.append(f" {gauge.amount(gauge.used).split()[0]} of {gauge.amount(gauge.limit)}{', over' * gauge.over}\n")
+        bars.append(f" {gauge}\n")
     bars.rstrip()
     grid.add_row("Capacity", bars)
     Console(highlight=False).print(Text(readable(os.path.basename(facts.notes.root)), style="bold"), grid)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from handoff.daemon.server import Methods
 from handoff.lark import settings as lark_settings
+from handoff.notify import service as notify
 from handoff.sessions.manager import Sessions
 from handoff.transfer.courier import Courier
 from handoff.transfer.methods import Methods as TransferMethods
@@ -24,17 +25,22 @@ def build(sessions: Sessions, stop: Callable[[], None]) -> dict[str, Part]:
     """Called before any queue moves, so that a part which subscribes here misses nothing."""
     courier = Courier(sessions)
     transfer = Part(courier.run, methods=TransferMethods(courier).table())
-    return {"chat": _chat(sessions, stop), "transfer": transfer}
+    return {
+        "chat": _chat(sessions, courier, stop),
+        "transfer": transfer,
+        "outbox": Part(notify.deliver_forever),
+        "watch": Part(notify.watch_forever),
+    }
 
 
-def _chat(sessions: Sessions, stop: Callable[[], None]) -> Part:
+def _chat(sessions: Sessions, courier: Courier, stop: Callable[[], None]) -> Part:
     async def run() -> None:
         # The bridge is the larger part of the daemon's memory, so it is not loaded until there is an app.
         while not lark_settings.load().app_id:
             await asyncio.sleep(SETTINGS_CHECK_SECONDS)
         from handoff.chat.bridge import Bridge
 
-        bridge = Bridge(sessions, stop=stop)
+        bridge = Bridge(sessions, courier, stop)
         part.status = bridge.status
         await bridge.run()
 

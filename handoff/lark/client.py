@@ -11,6 +11,7 @@ from handoff.lark.api import Api
 from handoff.lark.cards import Card
 from handoff.lark.errors import Gone, Permanent, TooLarge
 from handoff.lark.markdown import defuse
+from handoff.lark.settings import App
 from handoff.redact import mask
 
 _WHOLE_DOCUMENT_COMMENT = 1069302
@@ -186,6 +187,12 @@ class Client(Api):
         else:
             kind, encoded = "interactive", self._json(content)
         return {"msg_type": kind, "content": encoded, "uuid": key or uuid4().hex}
+
+
+async def bot_of(app: App) -> Bot:
+    """Proof that Lark accepts the app's credentials."""
+    async with Client(app, attempts=2) as client:
+        return await client.bot_info()
 
 
 def _sent(data: dict[str, Any]) -> Sent:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
+from handoff import files
 from handoff.notes.outline import line_at
 from handoff.notes.records import Document
 from handoff.notes.tree import Notes
@@ -41,6 +44,9 @@ class Gauge:
     def amount(self, value: int) -> str:
         return f"{value / KIB:.1f} KiB".replace(".0 ", " ") if self.unit == "bytes" else f"{value} {self.unit}"
 
+    def __str__(self) -> str:
+        return f"{self.amount(self.used).split()[0]} of {self.amount(self.limit)}{', over' * self.over}"
+
 
 def size(text: str, unit: str) -> int:
     return len(text.encode()) if unit == "bytes" else line_at(text, len(text)) - text.endswith(("\n", "\r"))
@@ -62,3 +68,12 @@ def _used(document: Document, kind: str, unit: str) -> int:
 
 def limited_kinds(notes: Notes) -> list[str]:
     return list(dict.fromkeys(kind for kind, *_ in _LIMITS[notes.layout == "single"]))
+
+
+def fullest(notes: Notes) -> list[Gauge]:
+    """Each readable note's fullest gauge."""
+    found = []
+    for kind in limited_kinds(notes):
+        with suppress(files.Unreadable):
+            found.append(max(gauges(notes.document(kind), kind), key=lambda gauge: gauge.used / gauge.limit))
+    return found

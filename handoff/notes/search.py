@@ -32,7 +32,8 @@ def search(notes: tree.Notes, query: str, most: int | None = None) -> tuple[list
     found: list[Match] = []
     problems = []
     # Live notes, then archives from the latest back. Records of one day keep this order.
-    for path in sorted(notes.paths()[::-1], key=lambda path: path.startswith(f"{tree.ARCHIVE_FOLDER}/")):
+    latest_first = notes.paths()[::-1]
+    for path in sorted(latest_first, key=lambda path: path.startswith(f"{tree.ARCHIVE_FOLDER}/")):
         try:
             text = notes.text(path) or ""
         except files.Unreadable as error:

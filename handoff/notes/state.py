@@ -9,7 +9,7 @@ from handoff import files
 from handoff.notes import hazards, labels, tables
 from handoff.notes.fields import LISTS, Field, values_of
 from handoff.notes.order import order_of
-from handoff.notes.outline import lines_of, marker_length
+from handoff.notes.outline import Section, lines_of, marker_length
 from handoff.notes.records import Document, Record, checkbox, item_text
 from handoff.notes.snapshot import Snapshot
 from handoff.notes.splice import unescape
@@ -31,6 +31,7 @@ class Entry:
         self.detail = values.get("result") or values.get("reason", "")
         self.notes = values.get("notes", "")
         self.source = source
+        self.is_row = record.table is not None
 
     @property
     def outcome(self) -> str:
@@ -150,12 +151,12 @@ class State:
         document = self.snapshot.document
         if self.snapshot.named("objective"):
             return ""
-        shown = [field for field in self.snapshot.fields if field.key in LISTS or field.key == "status"]
-        pointers = [part for part in document.sections if labels.section_kind(part.heading.title) == "pointer"]
+        skipped: list[Field | Section] = [field for field in self.snapshot.fields if field.key in (*LISTS, "status")]
+        skipped += (part for part in document.sections if labels.section_kind(part.heading.title) == "pointer")
         lines = []
         for block in document.blocks[:60]:
             source = document.source(block)[:4000]
-            if any(span.start <= block.start and block.end <= span.end for span in (*shown, *pointers)):
+            if any(span.start <= block.start and block.end <= span.end for span in skipped):
                 continue
             if block.level:
                 lines.append(f"{block.title}:")

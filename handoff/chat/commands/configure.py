@@ -13,7 +13,7 @@ from handoff.chat.texts import Refusal, one_line, t
 from handoff.chat.views import View
 from handoff.lark import cards
 from handoff.lark import settings as lark
-from handoff.lark.client import Client
+from handoff.lark.client import bot_of
 from handoff.sessions import settings as session_settings
 
 _SWITCH = {
@@ -94,8 +94,7 @@ async def change_account(call: Call) -> Reply:
     if not valid or brand not in ([], ["feishu"], ["lark"]):
         raise Usage
     domain = brand[0] if brand else old.domain
-    async with Client(lark.App(app_id, secret_text, lark.base_url(domain))) as client:
-        bot = await client.bot_info()
+    bot = await bot_of(lark.App(app_id, secret_text, lark.base_url(domain)))
     # A person has another id in each app, so the owner has to be found again.
     same_app = app_id == old.app_id
     if not same_app:
