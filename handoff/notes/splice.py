@@ -75,10 +75,12 @@ def escape_label(line: str) -> str:
 
 
 def unescape(line: str) -> str:
-    at = line.find("\\", 0, 62)
-    if at == 0 and not line[1:2].isalnum():
-        return line[1:]
-    is_ours = at > 0 and (
-        line[at + 1 : at + 2] in (":", "：") or (line[:at].isdigit() and line[at + 1 : at + 2] in ".)")
-    )
-    return line[:at] + line[at + 1 :] if is_ours else line
+    if "\\" not in line:
+        return line
+    if line[0] == "\\" and not line[1:2].isalnum():
+        line = line[1:]
+    elif (digits := len(line) - len(line.lstrip("0123456789"))) and line[digits : digits + 2] in ("\\.", "\\)"):
+        line = line[:digits] + line[digits + 1 :]
+    colon = line.replace("：", ":").find(":")
+    is_label = colon > 1 and line[colon - 1] == "\\" and labels.field_key(line[: colon - 1])
+    return line[: colon - 1] + line[colon:] if is_label else line

@@ -134,7 +134,8 @@ async def test_an_error_after_dispatch_is_settled_from_history_and_never_resent(
     assert "scripted failure" in (await courier.send(task, name)).detail
     with pytest.raises(NotRetryable):
         courier.sessions.retry(courier.sessions.run_for(sent.marker).id)
-    assert len(deliveries(model)) == 1
+    # An agent may repeat a refused request by itself. A second delivery would be a second message in it.
+    assert {request.text.count(PACKET) for request in model.requests} == {1}
 
 
 async def test_talk_of_accepting_is_not_a_decision_and_can_be_asked_again(agents, model, project, courier):

@@ -152,6 +152,8 @@ def _is_draft_of(reading: Reading, text: str) -> bool:
     """The input line holds our text and nothing else, though a long one may be folded or scrolled."""
     if reading.state != "draft" or reading.draft.startswith("!") or (reading.draft[0] == "/") != text.startswith("/"):
         return False
+    if re.fullmatch(r"/\S+", text.strip()):  # After a bare command, Claude Code shows which arguments it takes.
+        return bool(re.fullmatch(rf"{re.escape(text.strip())}(?:  [\[<].*[\]>])?", reading.draft, re.DOTALL))
     ours = _letters(text)
     parts = [_letters(part) for part in _FOLDED.split(reading.draft)]
     if len(parts) > 1:

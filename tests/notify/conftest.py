@@ -1,0 +1,1 @@
+from tests.support.notifying import quick  # noqa: F401  (fixture)
