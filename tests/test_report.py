@@ -27,7 +27,7 @@ def test_the_page_has_the_state_drift_capacity_timeline_and_receipts(repo):
     commit(repo, "Tune the reward", {"a.py": ""})
     transfer = handoff(repo, "transfer", "to", "inbox:workbuddy").stdout.partition(":")[0]
     handoff(repo, "transfer", "reply", transfer, "accept", "On it")
-    git(repo, "commit", "-qam", "receipt")
+    commit(repo, "receipt")
     handoff(repo, "report")
     text = Page(repo / ".handoff-cache/report.html").text
     shown = (LAB_BLOCKER, "1 commit behind", "Tune the reward", "335 of 200 rows", "实验 3", "test_9.py", "第 7 种")

@@ -21,7 +21,7 @@ _CONTROL = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 def defuse(text: str) -> str:
     """For code and text messages, where an entity would show as typed: a zero-width space breaks the markup."""
     text = re.sub(r"(?i)<(?=\s{0,9}(?:at|person)\b)", f"<{_INVISIBLE}", text)
-    return re.sub(r"!(?=\[(?:[^\[\]]*+(?:\[|\]\()))", f"!{_INVISIBLE}", text)
+    return re.sub(r"!(?=\[(?:[^\[\]]*+(?:\[|\]\(|$)))", f"!{_INVISIBLE}", text)
 
 
 def clean(text: str) -> str:

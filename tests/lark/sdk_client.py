@@ -1,4 +1,4 @@
-"""One of Lark's own SDKs against the emulator. A program of its own, as each SDK takes over the process's event loop."""
+"""One of Lark's own SDKs against the emulator. A program of its own, as each takes over the event loop."""
 
 import importlib
 import json

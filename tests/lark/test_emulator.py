@@ -32,7 +32,7 @@ def test_larks_own_sdks_can_call_it_and_listen_to_it(lark, sdk):
         said = lark.say("hello", parts=3)
         until(lambda: said.codes == [500])
         lark.advance(16)
-        until(lambda: said.codes == [500, 200])
+        until(lambda: said.acked)
         click = lark.click(lark.sent()[0], {"say": "hi"})
         assert until(lambda: click.acked and click.answer)["toast"]["content"] == "hi"
 

@@ -3,6 +3,7 @@
 import os
 import pty
 import subprocess
+import termios
 
 import pytest
 
@@ -10,6 +11,7 @@ from handoff.chat import pairing
 from handoff.lark import settings
 from tests.support.lark import APP_ID, APP_SECRET, OWNER
 from tests.support.shell import HANDOFF, handoff
+from tests.support.wait import until
 
 
 def init(lark, home, *options, secret=APP_SECRET, **more):
@@ -33,12 +35,16 @@ def test_a_webhook_is_tested_signed_and_stored_privately(lark, home):
 def test_what_is_not_given_is_asked_for(lark, home):
     keyboard, terminal = pty.openpty()
     command = [HANDOFF, "lark", "webhook", "--name", "Team", "--no-test"]
-    with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, start_new_session=True) as asking:
-        for prompt, answer in ((b"address", url := lark.add_webhook()), (b"secret", "unseen")):
-            while prompt not in os.read(keyboard, 1000):
-                pass
-            os.write(keyboard, f"{answer}\n".encode())
-    assert asking.returncode == 0 and b"unseen" not in os.read(keyboard, 1000)
+    asking = subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, start_new_session=True)
+    try:
+        os.write(keyboard, f"{(url := lark.add_webhook())}\n".encode())
+        until(lambda: not termios.tcgetattr(terminal)[3] & termios.ECHO, 20)
+        os.write(keyboard, b"unseen\n")
+        assert asking.wait(20) == 0
+    finally:
+        asking.kill()
+    shown = os.read(keyboard, 10_000)
+    assert b"Webhook address" in shown and b"Signing secret" in shown and b"unseen" not in shown
     assert settings.webhook("team") == settings.Webhook(url, "unseen") and not lark.calls
 
 
