@@ -88,6 +88,9 @@ def bring_in(
     refuse_conflict_markers(ours)
     tracked = checkpoint.tracked_paths(root)
     changed, conflicts = merged(base, ours, {path: data for path, data in theirs.items() if path not in tracked}, name)
+    for path in conflicts:  # Markers in a file that we cannot read would only spoil it.
+        files.decode(ours[path], path)
+        files.decode(theirs[path], f"{path} from {name}")
     if conflicts and only_if_clean:
         raise NeedsAttention(
             f"a record in {conflicts[0]} was edited on both sides, so nothing was merged. "

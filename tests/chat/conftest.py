@@ -6,6 +6,7 @@ from handoff.chat import trust
 from handoff.lark import limits
 from tests.support.bridge import daemon, phone, set_settings  # noqa: F401  (fixtures)
 from tests.support.inline_bridge import InlineBridge
+from tests.support.terminal import private_tmux, trae  # noqa: F401  (fixtures)
 
 
 @pytest.fixture

@@ -138,7 +138,7 @@ def test_the_shell_is_off_until_the_local_file_turns_it_on(bridge, phone, repo):
     assert "Chat cannot change shell" in phone.ask("/config shell on").text
     assert "/shell is off" in phone.ask("/shell touch made").text and not (repo / "made").exists()
     set_settings("chat", shell=True)
-    card = phone.ask("/shell touch made; env; cat ~/.handoff/secrets.yaml; exit 3")
+    card = phone.ask("/shell touch made; env | grep -v @; cat ~/.handoff/secrets.yaml; exit 3")
     assert "Exit code 3" in card.text and "HOME=" in card.text and (repo / "made").exists()
     assert not any(APP_SECRET.encode() in call.raw for call in phone.lark.api_calls())
 

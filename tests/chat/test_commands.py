@@ -61,12 +61,13 @@ def test_stop_drops_the_queue_and_runs_can_be_listed_and_retried(bridge, phone):
     assert "Stopped" in listed.text and "Dropped before it ran" in listed.text
     run = listed.text.splitlines()[1].split()[0]
     assert "no run" in phone.ask(f"/runs {run}", user="ou_admin").text and "queued" in phone.ask(f"/runs {run}").text
-    phone.say("/retry")
-    phone.see("echo: queued")
+    assert "cannot be retried" in phone.ask("/retry").text
+    phone.press(listed, "Retry")
+    until(lambda: bridge.prompts == ["HOLD on"] * 2)
 
 
 def test_resume_lists_this_folders_conversations(bridge, phone, repo, home):
-    saved = SAVED["claude"](home, repo).say("fix the importer").answer("done")
+    saved = SAVED["claude"](home, repo).turn("fix the importer")
     assert "fix the importer" in phone.ask("/resume").text
     assert "Resumed" in phone.ask("/resume 1").text and "no conversation 2" in phone.ask("/resume 2").text
     assert turn(bridge, phone, "go on")[0].conversation == saved.id
@@ -144,7 +145,7 @@ def test_settings_change_by_form_or_by_line(bridge, phone):
 
 
 def test_the_account_is_checked_before_it_is_stored(bridge, phone):
-    assert APP_ID in phone.ask("/account").text
+    phone.reply_to(phone.say("/account"), APP_ID)
     assert "secret is wrong" in phone.ask(f"/account change {APP_ID} mistyped").text
     phone.lark.apps["cli_other"] = "anotherSecret0123456789"
     assert "/attach" in phone.ask("/account change cli_other anotherSecret0123456789").text

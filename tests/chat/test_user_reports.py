@@ -133,8 +133,14 @@ def test_10_the_bridge_loads_inside_a_running_loop_and_can_run_again(bridge, pho
     phone.reply_to(phone.say("hello"), "echo: hello")
 
 
-def test_11_doctor_names_the_callback_and_a_button_can_be_typed(bridge, phone, repo):
-    assert "card.action.trigger" in phone.ask("/doctor setup").text + handoff(repo, "doctor", code=None).stdout
+def test_11_doctor_names_the_callback_until_a_click_arrives(phone, daemon, repo):
+    daemon.start()
+    assert "card.action.trigger" in handoff(repo, "doctor", code=None).stdout
+    phone.press(phone.ask("/help"), "/runs")
+    assert "clicks arrive" in phone.ask("/doctor setup").text
+
+
+def test_11_a_button_can_be_typed(bridge, phone):
     card = phone.ask("HOLD on")
     bridge.agent()
     phone.say(actions.command_of(card.buttons["Stop"]))

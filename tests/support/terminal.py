@@ -2,6 +2,8 @@
 
 import contextlib
 import subprocess
+import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -14,6 +16,8 @@ from handoff.sessions.manager import Sessions
 from handoff.sessions.terminal import tmux
 from tests.support.tools import require
 from tests.support.wait import eventually
+
+STAND_IN = Path(__file__).with_name("stand_in.py")
 
 
 def configure(section, **values):
@@ -130,3 +134,10 @@ async def host(private_tmux):
     running = await Host().start()
     yield running
     await running.stop()
+
+
+@pytest.fixture
+def trae(private_tmux, repo):
+    """The `trae` backend is the stand-in. Calling this gives what it has heard in `repo`."""
+    configure("agents", profiles={"trae": {"command": sys.executable, "args": ["-P", str(STAND_IN)]}})
+    return lambda: (repo / "heard.txt").read_text().splitlines() if (repo / "heard.txt").exists() else []
