@@ -9,6 +9,7 @@ from handoff.chat.texts import hidden, t
 from handoff.chat.views import View
 from handoff.lark import cards
 from handoff.sessions.records import Screen, Session
+from handoff.sessions.terminal.screen import last_lines
 
 _LABELS = {"up": "↑", "down": "↓", "left": "←", "right": "→", "backspace": "⌫", "ctrl-c": "Ctrl-C"}
 _ROWS = (("up", "down", "left", "right"), ("enter", "esc", "tab"), ("space", "backspace", "ctrl-c"))
@@ -46,7 +47,7 @@ def ended(session: Session, why: str) -> View:
 
 
 def visible(screen: Screen) -> str:
-    return "\n".join(hidden(screen.text).rstrip().splitlines()[-LINES:]) or " "
+    return last_lines(hidden(screen.text), LINES) or " "
 
 
 def _view(scope: str, session: Session, screen: Screen, nonce: str, notice: str) -> View:

@@ -63,9 +63,7 @@ def test_a_real_terminal_is_shared_with_the_phone(agent, phone, agents, private_
     assert "No sessions" in handoff(repo, "session", "list").stdout
 
 
-def test_two_terminals_are_switched_and_the_other_still_asks_the_owner(
-    phone, agents, private_tmux, daemon, model, repo
-):
+def test_two_terminals_are_switched_and_both_ask_the_owner(phone, agents, private_tmux, daemon, model, repo):
     daemon.start()
     start(repo, "claude", "api")
     start(repo, "codex", "web")

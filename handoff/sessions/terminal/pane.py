@@ -53,7 +53,7 @@ class Pane:
 
     async def tail(self, lines: int) -> str:
         shown = (await self._capture("-J", "-S", str(-lines))).partition("\n")[2]
-        return "\n".join(screen.plain(shown).split("\n")[-lines:])
+        return screen.last_lines(shown, lines)
 
     async def press(self, key: str) -> None:
         pane = (await self.find()).pane

@@ -43,6 +43,11 @@ def plain(screen: str) -> str:
     return "\n".join(line.rstrip() for line in _STYLE.sub("", screen).replace("\xa0", " ").split("\n")).strip("\n")
 
 
+def last_lines(text: str, count: int) -> str:
+    """A full-screen program pads its window with blank lines, which would crowd out what it has said."""
+    return "\n".join(re.sub(r"\n{3,}", "\n\n", plain(text)).split("\n")[-count:])
+
+
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 

@@ -266,6 +266,6 @@ class Terminal(Worker):
     def _exited(self) -> None:
         if not self.closed:
             said = files.read_bytes(os.path.join(self._folder, launch.LAST_WORDS)) or b""
-            self._last_words = "\n".join(screen.plain(said.decode(errors="replace")).split("\n")[-15:])
+            self._last_words = screen.last_lines(said.decode(errors="replace"), 15)
             self._on_exit(self, True, self._last_words)
             self.hub.spawn(self.close())

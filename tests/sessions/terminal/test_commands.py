@@ -24,7 +24,7 @@ async def test_sessions_start_the_daemon_outlive_it_and_are_answered_without_lar
     assert listed(repo) == {} and control.status() is None
     start(repo, "--name", "a-1", "--resume-last")
     start(repo, "--name", "b_2", "--resume")
-    assert "a-1" in start(repo, "--name", "A-1", code=1).stderr
+    assert "A-1 exists" in start(repo, "--name", "A-1", code=1).stderr
     assert "several sessions" in handoff(repo, "session", "stop", code=1).stderr
     handoff(repo, "daemon", "stop")
     await Desk("a-1").submit("approve")
