@@ -37,6 +37,9 @@ async def test_the_receipt_returns_to_the_agent_that_asked(
     # A daemon that Codex's server starts would lack the variables that point the agents at the scripted model.
     handoff(project, "daemon", "start")
     source = await start(sender)
+    # Codex does not hold a turn back for a server that is still starting.
+    while not (await turn(source, "hello") and "mcp__handoff" in model.requests[-1].text):
+        assert len(model.requests) < 200
 
     model.on(PACKET, answers("NEEDS-INFO", "Which gateway?"))
     model.on("Hand the rest", call_mcp("handoff", "handoff_transfer", target=recipient, progress=["Half"]), tool_result)

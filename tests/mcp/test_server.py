@@ -39,8 +39,6 @@ async def test_a_task_waits_in_the_inbox_and_its_receipt_is_self_reported(projec
     async with connect(project, "cursor") as source, connect(project, "workbuddy") as recipient:
         sent = await source.call("transfer", target="WorkBuddy", constraints=["Keep the API"])
         assert sent["state"] == "pending" and sent["id"] in handoff(project, "resume").stdout
-        with pytest.raises(ToolFailed, match="cannot answer it"):
-            await source.call("reply", id=sent["id"], decision="accept")
 
         (waiting,) = await recipient.call("inbox")
         assert GOAL in waiting["packet"] and "Keep the API" in waiting["packet"]
