@@ -38,7 +38,7 @@ def add_history(root, files, commits):
         )
         lines += ["from refs/heads/main^0"] * (number == 0)
         for each in [number] if number else range(files):
-            lines.append(f"M 644 inline code/{each % 250}/{each}.py\ndata 8\n{number:08d}")
+            lines.append(f"M 644 inline code/{each % 250}/{each}.py\ndata 8\n{commits + number:08d}")
     subprocess.run(["git", "fast-import", "--quiet"], cwd=root, input="\n".join(lines).encode() + b"\n", check=True)
     git(root, "reset", "-q", "--hard")
     git(root, "status")
@@ -56,14 +56,16 @@ def run(scratch):
     silent = hook(lab, "UserPromptSubmit", prompt="Fix the failing test in the importer")
     yield against("UserPromptSubmit, silent", silent, PYTHON_PASS, "`pass`", 1.3, runs=61)
     start = hook(lab, "SessionStart", source="startup")
-    yield against("SessionStart, 330 KB of notes", start, PYTHON_JSON, "`import json`", 2.3, runs=41)
+    yield against("SessionStart, 265 KB of notes", start, PYTHON_JSON, "`import json`", 2.3, runs=41)
     yield against("Stop", hook(lab, "Stop"), PYTHON_JSON, "`import json`")
     size = sum((lab / path).stat().st_size for path in tree.note_paths(str(lab)))
     brief = len(handoff(lab, "resume").stdout.encode())
     yield Row("The brief", brief, "bytes", size, "the notes")
 
     add_history(lab, 50_000, 10_000)
-    for name in ("10,000 commits behind", "up to date"):
+    for name in ("10,000 commits behind", "up to date", "500 commits behind"):
+        if name.startswith("500"):
+            add_history(lab, 1, 500)
         ours, floor = medians(start, Command(["git", "status"], lab), runs=11)
         yield Row(f"SessionStart less `git status`, 50,000 files, notes {name}", ours - floor, goal=100)
         handoff(lab, "update", "--status", name)

@@ -1,17 +1,22 @@
 """The entry point, and the one place where an exception becomes a message and an exit code."""
 
+import gc
 import os
 import sys
 
 
 def main() -> int:
     arguments = sys.argv[1:]
+    # Parsing makes many small objects and few cycles, so looking for cycles at the default pace is wasted time.
+    gc.set_threshold(100_000)
     try:
-        return _dispatch(arguments)
+        exit_code = _dispatch(arguments)
     except Exception as error:
         exit_code = _report(error)
         # A hook that breaks must not break the commit or the turn that called it.
-        return 0 if arguments[:1] == ["hook"] else exit_code
+        exit_code = 0 if arguments[:1] == ["hook"] else exit_code
+    gc.freeze()  # Python's last collections, on the way out, would cost a hook a tenth of its time.
+    return exit_code
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -9,6 +9,7 @@ from handoff import git
 from handoff.notes import tree
 
 WELL_BEHIND = 20
+_PLAIN = ("--no-show-signature", "--no-follow", "--no-renames")
 _NOTES = (f":(glob)**/{tree.INDEX}", f":(glob)**/{tree.FOLDER}/**/*.md")
 
 
@@ -19,14 +20,18 @@ def main(root: str, strict: bool = False) -> int:
     # `commit -a` and `--only` stage into an index of their own.
     env = {name: os.path.abspath(os.environ[name]) for name in ("GIT_INDEX_FILE",) if os.environ.get(name)}
     options = ("--cached", "--name-only", "-z", "--no-renames", "--relative")
-    changed = os.fsdecode(git.Call(root, "diff", *options, "--", *_NOTES, env=env).data()).split("\0")[:-1]
+    diff, notes = git.Call(root, "diff", *options, "--", *_NOTES, env=env), tree.Notes(root)
+    # Asked beside the diff, as most commits hold no notes and then need the answer.
+    last_change = git.Call(root, "log", "-1", "--format=%H", "--name-status", *_PLAIN, "--", notes.path_of("snapshot"))
+    changed = os.fsdecode(diff.data()).split("\0")[:-1]
+    written = (last_change.text_or_none() or "").split()
     refusals: list[str] = []
     if changed:
         from handoff.notes import staged
 
         refusals, warnings, behind = staged.review(root, changed, env)
     else:
-        warnings, behind = [], _commits_behind(root)
+        warnings, behind = [], _commits_behind(notes, written)
     if behind >= WELL_BEHIND:
         warnings.append(f"warning: the handoff snapshot is {behind} commits behind the code. Run `handoff update`.")
     refuses = bool(refusals) or (bool(warnings) and (strict or git.flag(root, "strict")))
@@ -38,14 +43,13 @@ def main(root: str, strict: bool = False) -> int:
     return 2 if refuses else 0
 
 
-def _commits_behind(root: str) -> int:
-    """For a commit without notes. It parses them only where git alone cannot tell."""
-    notes = tree.Notes(root)
+def _commits_behind(notes: tree.Notes, written: list[str]) -> int:
+    """For a commit without notes, and quick where git can tell. `written` is the last commit of the snapshot, and how."""
+    root = notes.root
     if notes.layout is None:
         return 0
-    path = notes.path_of("snapshot")
-    if git.ask(root, "rev-parse", "--quiet", "--verify", f"HEAD:./{path}"):
-        return _code_commits(root, git.run(root, "rev-list", "-1", "HEAD", "--", path))
+    if written and written[1:2] != ["D"]:
+        return _code_commits(root, written[0])
     from handoff.notes import baseline
 
     recorded = baseline.load(root)

@@ -50,6 +50,8 @@ def indent_of(line: str) -> int:
 
 def marker_length(content: str) -> int:
     """The length of the list marker that starts this unindented line, or 0."""
+    if content.startswith("- "):
+        return 1
     digits = len(content[:10]) - len(content[:10].lstrip(_DIGITS))
     marks = (".", ")") if digits else ("-", "*", "+")
     return digits + 1 if content[digits : digits + 1] in marks and content[digits + 1 : digits + 2] in " \t\r\n" else 0
@@ -85,6 +87,8 @@ def _kind(content: str) -> str:
     first = content[0]
     if first in "|｜":
         return "row"
+    if content.startswith("- ") and content[2:3] not in "- \t":
+        return "item"
     if first == "#" and _heading_level(content):
         return "heading"
     if first in "`~" and fence_mark(content):
@@ -124,7 +128,8 @@ def _read_block(block: Block, lines: list[str], at: int, previous: Block | None)
         return at + 1
     block.kind = kind = _kind(content)
     if kind == "item":
-        return _item_end(lines, at)
+        # The usual case, a line with the next item straight below it, needs no measuring.
+        return at + 1 if at + 1 == len(lines) or lines[at + 1].startswith("- ") else _item_end(lines, at)
     if kind == "heading":
         block.level = _heading_level(content)
         title = content[block.level :].strip()

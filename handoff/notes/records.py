@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from handoff import files
 from handoff.notes import dates, labels, tables
@@ -166,8 +166,12 @@ def checkbox(source: str) -> str | None:
     """'open' or 'done' if the line is a task."""
     source = source.lstrip()
     width = marker_length(source)
-    box = source[width : width + 8].lstrip()[:3]
-    if not width or len(box) < 2 or box[0] not in "[［【":
+    return _box_state(source[width : width + 8].lstrip()[:3]) if width else None
+
+
+@lru_cache(maxsize=256)
+def _box_state(box: str) -> str | None:
+    if len(box) < 2 or box[0] not in "[［【":
         return None
     box = labels.plain(box).replace("【", "[").replace("】", "]")
     return "open" if box.startswith(("[ ]", "[]", "[~]", "[/]")) else "done" if box in ("[x]", "[✓]", "[√]") else None
