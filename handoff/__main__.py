@@ -8,7 +8,7 @@ import sys
 def main() -> int:
     arguments = sys.argv[1:]
     # Parsing makes many small objects and few cycles, so looking for cycles at the default pace is wasted time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     try:
         exit_code = _dispatch(arguments)
     except Exception as error:

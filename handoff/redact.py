@@ -68,11 +68,12 @@ def _is_literal(kind: str, value: str) -> bool:
 
 def find_secrets(text: str) -> list[tuple[int, int, str]]:
     """Start, end and kind of each secret, in order and without overlaps."""
-    lowered = text.lower()
+    # ASCII alone is searched several times faster than the wide characters that one Chinese word makes of a text.
+    lowered = text.encode("ascii", "ignore").lower().decode()
     found = sorted(
         (*match.span("s"), kind)
         for kind, telltales, pattern in _RULES
-        if any(telltale in lowered for telltale in telltales)
+        if any(telltale in (lowered if telltale.isascii() else text) for telltale in telltales)
         for match in re.finditer(pattern, text, re.ASCII)
         if _is_literal(kind, match["s"])
     )

@@ -65,11 +65,11 @@ def pack(move: Move, now: datetime, taken: set[str]) -> list[Chunk]:
     previous = None
     for text, header in move.pieces:
         text = text if text.endswith(("\n", "\r")) else text + eol
-        with_header = eol + (header[1] if header else "") + text
-        piece = text if header == previous and (header or text.startswith("- ")) else with_header
+        opening = eol + header[1] if header else eol
+        piece = text if header == previous and (header or text.startswith("- ")) else opening + text
         room -= len(piece.encode())
         if room < 0:
-            piece = with_header
+            piece = opening + text
             bodies.append([])
             room = limits.CHUNK_BYTES - len((title + piece).encode())
         bodies[-1].append(piece)

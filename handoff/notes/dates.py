@@ -17,7 +17,8 @@ _SPELLINGS = (
     rf"(?<![\w.]){_YEAR}(?P<m>[01]\d)(?P<d>[0-3]\d)(?![\da-su-z])",
 )
 _TIME = r"[t ,_(]{1,3}(?:at )?(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m\b)?(?: ?(z\b|utc\b|[+-]\d\d:?\d\d))?"
-_has_year = re.compile(r"(?:[1１][9９]|[2２][0０])\d\d").search
+# Every spelling has a year, which is far cheaper to look for.
+_may_be_dated = re.compile(r"[12１２](?<!\d.)[90９０]\d\d(?:\d{4})?(?!\d)").search
 _LEAD = r"[\W_]*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 
 
@@ -39,12 +40,12 @@ class Date:
 
 def find_date(text: str) -> Date | None:
     """The first date anywhere in a short text, such as a heading."""
-    return _read(text[:200], False) if _has_year(text, 0, 200) else None
+    return _read(text[:200], False) if _may_be_dated(text, 0, 200) else None
 
 
 def leading_date(text: str) -> Date | None:
     """The date that the text starts with, after any emphasis, bracket or weekday."""
-    return _read(text[:60], True) if _has_year(text, 0, 60) else None
+    return _read(text[:60], True) if _may_be_dated(text, 0, 60) else None
 
 
 @lru_cache(maxsize=4096)

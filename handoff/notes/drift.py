@@ -9,7 +9,6 @@ from handoff.notes.code import Code, Pending
 from handoff.notes.state import State, read_state
 
 NEWEST_SHOWN = 5
-_CODE_ONLY = (".", f":(exclude){tree.INDEX}", f":(exclude){tree.FOLDER}")
 _MOST_ACTIVE_FILES = 200
 
 
@@ -75,17 +74,16 @@ def _measure(notes: tree.Notes, state: State, pending: Pending, changes: list[st
         drift.since = recorded.head
     elif known or changes:
         drift.since = baseline.head_at_edit(notes)
-    log = _log(root, drift.since, rewritable=not written) if drift.since or recorded else None
+    log = _commits(root, drift.since, rewritable=not written) if drift.since or recorded else None
     active = [f":(literal){path}" for path in _active(state)]
     diff = ("diff-tree", "-r", "-z", "--name-only", "--relative", drift.since or "", "HEAD", "--", *active)
     committed = git.Call(root, *diff) if active and drift.since else None
+    subjects = _code_subjects(root, log.text_or_none()) if log else None
     code = pending.result()
     drift.head, drift.branch, drift.uncommitted = code.head, code.branch, list(code.uncommitted)
     drift.fingerprint = code.fingerprint()
-    subjects = log.text_or_none() if log else None
     if subjects is not None or code.head is None:
-        drift.commits = len(subjects.split("\n")) if subjects else 0
-        drift.newest = subjects.split("\n", NEWEST_SHOWN)[:NEWEST_SHOWN] if subjects else []
+        drift.commits, drift.newest = len(subjects or ()), (subjects or [])[:NEWEST_SHOWN]
     drift.same_code = bool(recorded and recorded.fingerprint == drift.fingerprint)
     named = _named_branch(state.branch, code.branch) or (recorded.branch if recorded else "")
     drift.notes_branch = named if named != code.branch else ""
@@ -128,12 +126,26 @@ def _bytes(notes: tree.Notes, path: str) -> bytes:
         return b""
 
 
-def _log(root: str, since: str | None, rewritable: bool) -> git.Call:
+def _commits(root: str, since: str | None, rewritable: bool) -> git.Call:
     # After a rebase, the rewritten copies of commits that the snapshot already knew are not news.
     span = ["HEAD"] if since is None else ["--cherry-pick", "--right-only", f"{since}...HEAD"]
     span = span if rewritable else [f"{since}..HEAD"]
-    options = ("--format=%h %s", "--no-show-signature", "--no-merges", "--full-history", "--encoding=UTF-8")
-    return git.Call(root, "log", *options, *span, "--", *_CODE_ONLY)
+    return git.Call(root, "rev-list", "--no-merges", *span, "--")
+
+
+def _code_subjects(root: str, commits: str | None) -> list[str] | None:
+    """Of the commits that change more than notes. Top-level names tell that, and spare git opening large folders."""
+    if not commits:
+        return None if commits is None else []
+    depth = [] if git.work_tree(root) == root else ["-r", "--relative"]
+    options = ("--stdin", "--root", "--name-only", "--format=%x00%h %s", "--encoding=UTF-8", *depth)
+    entries = git.run(root, "diff-tree", *options, stdin=f"{commits}\n".encode()).split("\0")[1:]
+    notes = ("", tree.INDEX, tree.FOLDER)
+    return [
+        subject
+        for subject, *paths in (entry.split("\n") for entry in entries)
+        if any(path.lstrip('"').partition("/")[0] not in notes for path in paths)
+    ]
 
 
 def _named_branch(written: str, present: str | None) -> str:

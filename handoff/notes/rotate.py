@@ -62,9 +62,11 @@ def _movable(document: Document, kind: str) -> Order:
     if kind != "backlog":
         return order_of(document, kind)
     # Any finished item may go, so a missing date is no obstacle: dated ones go last, oldest first.
-    finished = [record for record in document.records(kind) if is_finished(document.source(record))]
-    for record in finished:
-        record.date = dates.find_date(document.source(record))
+    finished = []
+    for record in document.records(kind):
+        if is_finished(source := document.source(record)):
+            record.date = dates.find_date(source)
+            finished.append(record)
     order = Order(finished, declared=False)
     dated = {record.start for group in order.groups for record in group}
     order.groups = [[record] for record in finished if record.date is None or record.start not in dated] + order.groups

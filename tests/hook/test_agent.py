@@ -94,7 +94,7 @@ def loaded(root, event, **more):
 
 def test_what_the_hook_path_imports(root):
     assert loaded(root, "UserPromptSubmit", prompt="fix it") == {
-        *("handoff", "handoff.__main__", "handoff.hook", "handoff.hook.agent")
+        *("gc", "handoff", "handoff.__main__", "handoff.hook", "handoff.hook.agent")
     }
     for event in ("SessionStart", "Stop"):
         packages = {name.partition(".")[0] for name in loaded(root, event)}
