@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 PYTHON_PASS = [sys.executable, "-c", "pass"]
 PYTHON_JSON = [sys.executable, "-c", "import json"]
@@ -33,6 +33,7 @@ class Command:
     stdin: str = ""
     before: object = None  # Called, untimed, before each run.
     codes: tuple = (0,)
+    output: str = ""  # Of the latest run.
 
 
 def run_once(command):
@@ -46,7 +47,8 @@ def run_once(command):
         code = subprocess.call(list(map(str, command.argv)), cwd=command.cwd, stdin=stdin, stdout=output, stderr=output)
         elapsed = time.perf_counter() - started
         output.seek(0)
-        assert code in command.codes, f"{command.argv} exited {code}: {output.read().decode(errors='replace')}"
+        command.output = output.read().decode(errors="replace")
+    assert code in command.codes, f"{command.argv} exited {code}: {command.output}"
     return elapsed * 1000
 
 
@@ -58,7 +60,8 @@ def peak_mb(command):
     )
     with tempfile.NamedTemporaryFile("r") as report:
         argv = [sys.executable, "-S", "-c", probe, report.name, *command.argv]
-        run_once(Command(argv, command.cwd, command.stdin, command.before, command.codes))
+        run_once(probed := replace(command, argv=argv))
+        command.output = probed.output
         return int(report.read()) / (1024 * 1024 if os.uname().sysname == "Darwin" else 1024)
 
 

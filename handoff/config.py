@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 
 from handoff import files
 from handoff.errors import HandoffError
@@ -36,9 +37,13 @@ def private_dir(*parts: str) -> str:
 
 
 def load(name: str = SETTINGS) -> dict[str, Any]:
-    """The whole file as a mapping that remembers its comments. A missing file is empty."""
+    """The whole file, to read and not to change. A missing file is empty."""
     path = os.path.join(home(), name)
-    text = files.read_text(path)
+    return _parsed_once(path, files.read_text(path))
+
+
+def _parse(path: str, text: str | None) -> dict[str, Any]:
+    """A mapping that remembers its comments."""
     if not text:
         return {}
     from ruamel.yaml import YAML
@@ -50,9 +55,15 @@ def load(name: str = SETTINGS) -> dict[str, Any]:
         # The parser's own message quotes the line, which may hold a secret.
         mark = getattr(error, "problem_mark", None)
         raise HandoffError(f"{path} is not valid YAML{f' (line {mark.line + 1})' if mark else ''}. Fix it.") from None
+    except RecursionError:
+        raise HandoffError(f"{path} is nested too deeply. Fix it.") from None
     if loaded is not None and not isinstance(loaded, dict):
         raise HandoffError(f"{path} must hold `name: value` pairs. Fix it.")
     return loaded or {}
+
+
+# The daemon reads the settings for every message, and parsing YAML takes milliseconds.
+_parsed_once = lru_cache(maxsize=4)(_parse)
 
 
 def section(name: str, shape: type[Shape]) -> Shape:
@@ -86,7 +97,7 @@ def edit(change: Callable[[dict[str, Any]], None], name: str = SETTINGS) -> None
 
     path = os.path.join(private_dir(), name)
     with FileLock(f"{path}.lock"):
-        values = load(name)
+        values = _parse(path, files.read_text(path))
         change(values)
         out = io.BytesIO()
         YAML().dump(values, out)

@@ -23,7 +23,6 @@ class Progress:
 
     def __init__(self) -> None:
         self.steps: deque[Words | ToolCall] = deque(maxlen=KEPT_STEPS)
-        self.tool_calls = 0
 
     def add(self, event: Text | ToolCall) -> None:
         if isinstance(event, Text):
@@ -37,7 +36,6 @@ class Progress:
                 self.steps[index] = event
                 return
         self.steps.append(event)
-        self.tool_calls += 1
 
     def before(self, answer: str) -> list[Words | ToolCall]:
         """The steps that led to the answer, without the answer."""

@@ -44,7 +44,7 @@ def main(root: str, strict: bool = False) -> int:
 
 
 def _commits_behind(notes: tree.Notes, written: list[str]) -> int:
-    """For a commit without notes, and quick where git can tell. `written` is the last commit of the snapshot, and how."""
+    """For a commit without notes, quick where git can tell. `written` is the last commit of the snapshot, and how."""
     root = notes.root
     if notes.layout is None:
         return 0

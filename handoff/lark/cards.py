@@ -20,12 +20,9 @@ def card(
     subtitle: str = "",
     colour: Colour = "blue",
     summary: str = "",
-    streaming: bool = False,
 ) -> Card:
     """`summary` is the preview in the chat list and in a phone's notification."""
     config: dict[str, Any] = {"update_multi": True}
-    if streaming:
-        config["streaming_mode"] = True
     if summary:
         config["summary"] = {"content": _label(summary)["content"]}
     built: Card = {"schema": "2.0", "config": config, "body": {"elements": elements}}
@@ -45,9 +42,9 @@ def note(content: str) -> Element:
     return {"tag": "div", "text": {**_plain(content), "text_size": "notation", "text_color": "grey"}}
 
 
-def markdown(content: str, element_id: str = "") -> Element:
+def markdown(content: str) -> Element:
     """`content` is our own, or went through `markdown.safe`, `split`, `escape` or `code_block`."""
-    return {"tag": "markdown", "content": content} | ({"element_id": element_id} if element_id else {})
+    return {"tag": "markdown", "content": content}
 
 
 def rule() -> Element:

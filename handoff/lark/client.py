@@ -15,12 +15,11 @@ from handoff.lark.settings import App
 from handoff.redact import mask
 
 _WHOLE_DOCUMENT_COMMENT = 1069302
-_ALREADY_APPLIED = (200770, 300317)
 
 
 @dataclass(frozen=True)
 class Stored:
-    """Something that Lark holds already, ready to be sent: an upload or a CardKit card."""
+    """An upload that Lark holds, ready to be sent."""
 
     kind: str
     content: dict[str, Any]
@@ -41,11 +40,6 @@ class Sent:
 class Bot:
     open_id: str
     name: str
-
-
-def card_entity(card_id: str) -> Stored:
-    """What to send to show a card from `create_card`. It can be sent once."""
-    return Stored("interactive", {"type": "card", "data": {"card_id": card_id}})
 
 
 def _id(value: str) -> str:
@@ -82,24 +76,6 @@ class Client(Api):
             raise Gone("that message was recalled. Send its text again.")
         return events.fetched_message(items)
 
-    async def create_card(self, card: Card) -> str:
-        """The id of a new CardKit card. Each change to it takes a higher `sequence` than the one before."""
-        body = {"type": "card_json", "data": self._json(card)}
-        return str((await self.call("POST", "cardkit/v1/cards", body))["card_id"])
-
-    async def stream_text(self, card_id: str, element_id: str, text: str, sequence: int) -> None:
-        """`text` is the element's whole content, from `markdown.safe`."""
-        body = {"content": mask(text, self.secrets) or " "}
-        await self._change_card("PUT", card_id, f"/elements/{_id(element_id)}/content", body, sequence)
-
-    async def update_card(self, card_id: str, card: Card, sequence: int) -> None:
-        await self._change_card("PUT", card_id, "", {"card": {"type": "card_json", "data": self._json(card)}}, sequence)
-
-    async def set_streaming(self, card_id: str, on: bool, sequence: int) -> None:
-        """Lark turns streaming off `limits.STREAM_SECONDS` after it was last turned on."""
-        settings = limits.compact({"config": {"streaming_mode": on}})
-        await self._change_card("PATCH", card_id, "/settings", {"settings": settings}, sequence)
-
     async def upload_file(self, name: str, data: str | bytes) -> Stored:
         """Text is masked. Bytes go as they are."""
         raw = mask(data, self.secrets).encode(errors="replace") if isinstance(data, str) else data
@@ -131,13 +107,12 @@ class Client(Api):
                 os.unlink(path)
             raise
 
-    async def create_chat(self, name: str, members: list[str], *, key: str | None = None, topics: bool = False) -> str:
+    async def create_chat(self, name: str, members: list[str], *, key: str | None = None) -> str:
         """A private group that the bot owns, so that it may disband it."""
         body = {
             "name": mask(name, self.secrets)[:60],
             "user_id_list": members,
             "chat_type": "private",
-            "group_message_type": "thread" if topics else "chat",
         }
         params = {"user_id_type": "open_id", "uuid": key or uuid4().hex}
         return str((await self.call("POST", "im/v1/chats", body, params=params))["chat_id"])
@@ -171,10 +146,6 @@ class Client(Api):
             if error.code != _WHOLE_DOCUMENT_COMMENT:
                 raise
             await self.call("POST", path, {"reply_list": {"replies": [reply]}}, **options)
-
-    async def _change_card(self, method: str, card_id: str, part: str, body: dict[str, Any], sequence: int) -> None:
-        path, body = f"cardkit/v1/cards/{_id(card_id)}{part}", {**body, "sequence": sequence, "uuid": uuid4().hex}
-        await self.call(method, path, body, pace=(card_id, limits.PER_CARD), done_codes=_ALREADY_APPLIED)
 
     def _json(self, card: Card) -> str:
         return limits.compact(cards.masked(card, self.secrets))

@@ -46,10 +46,6 @@ class Gone(Permanent):
     """The chat, topic, message or card can no longer be reached."""
 
 
-class StreamClosed(Permanent):
-    """The card's streaming mode is off. `set_streaming` turns it on again."""
-
-
 class TooLarge(Permanent):
     """A file is over the limit."""
 
@@ -73,7 +69,6 @@ _KNOWN: tuple[tuple[type[LarkError], tuple[int, ...], str], ...] = (
     (QuotaExhausted, (99991403,), "The tenant's monthly API quota is used up. Wait for the 1st, or upgrade the plan."),
     (Gone, (230002,), "Add the bot to that chat."),
     (Gone, (232009, 230019, 230011, 230110, 230031, 200750), "It was removed, or is too old to change."),
-    (StreamClosed, (300309, 200850), "Turn the card's streaming on again."),
     (TooLarge, (234006, 234037), "Use a smaller file."),
     (ContentRefused, (230022, 230028), "The tenant's content filter stopped it. Reword it, or ask an administrator."),
     (ContentRefused, (230025, 230099, 200860, 300301, 300303, 300305, 11246, 11310, 9499), "Send less, or plain text."),

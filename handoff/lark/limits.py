@@ -9,14 +9,12 @@ ELEMENTS = 200
 TABLES = 3
 FILE_BYTES = 30 * 1024 * 1024
 DOWNLOAD_BYTES = 100 * 1024 * 1024
-STREAM_SECONDS = 600
 PATCH_SECONDS = 14 * 24 * 3600
 
 # Calls, and the seconds that they must be spread over.
 Rate = tuple[tuple[int, float], ...]
 PER_CHAT: Rate = ((5, 1),)
 PER_MESSAGE: Rate = ((5, 1),)
-PER_CARD: Rate = ((10, 1),)
 PER_API: Rate = ((50, 1), (1000, 60))
 PER_WEBHOOK: Rate = ((5, 1), (100, 60))
 

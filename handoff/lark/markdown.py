@@ -1,7 +1,7 @@
 """Other people's text as card Markdown that mentions nobody, loads nothing and fits.
 
-It goes line by line and keeps the author's own spelling, so a growing answer stays a prefix of the next one, which
-Lark needs to animate a stream. What could act is defused in code too, so safety does not rest on our parsing.
+It goes line by line and keeps the author's own spelling, so half an answer shows as well as a whole one. What could
+act is defused in code too, so safety does not rest on our parsing.
 """
 
 import re

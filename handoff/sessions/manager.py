@@ -256,10 +256,6 @@ class Sessions:
 
     # Terminals
 
-    async def start_terminal(self, name: str | None, agent: str | None, folder: str) -> Session:
-        """With the daemon's environment. `handoff session start` launches the agent itself, and has it adopted."""
-        return await self.adopt((await launch.launch(self._registry, name, agent, folder)).name)
-
     async def make_way(self, name: str, folder: str | None) -> None:
         """Before a launch: free the name if its agent has just exited, and the conversations in a folder to resume."""
         if (session := self.find(name)) and session.mode == "terminal":

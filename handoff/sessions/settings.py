@@ -1,8 +1,6 @@
 """The `sessions` section of the settings. A change takes effect at the next message."""
 
-import os
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta
@@ -22,11 +20,4 @@ class Settings:
 
 
 def load() -> Settings:
-    path = os.path.join(config.home(), config.SETTINGS)
-    status = os.stat(path) if os.path.exists(path) else None
-    return _parse(path, status and (status.st_ino, status.st_mtime_ns, status.st_size))
-
-
-@lru_cache(maxsize=1)
-def _parse(path: str, version: object) -> Settings:
     return config.section("sessions", Settings)

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import psutil
 
-from handoff import control
 from handoff.chat import trust
 from handoff.sessions import tables
 from handoff.sessions.queue import Queue
@@ -56,6 +55,14 @@ def settled(lark, deliveries):
     return queue
 
 
+def _until_an_agent_is_at_work():
+    """Its turn lasts a millisecond, so this does not pause between looks."""
+    queue = Queue(tables.connect(), time.time)
+    deadline = time.monotonic() + 2
+    while not queue.where("ended IS NULL AND state = 'running'") and time.monotonic() < deadline:
+        pass
+
+
 def storm(lark, daemon, users, messages, kills, first=0):
     """One message for each scope at a time. Returns the deliveries."""
     dice, deliveries = random.Random(first), []
@@ -68,7 +75,7 @@ def storm(lark, daemon, users, messages, kills, first=0):
         if faults.get(number) == "drop":
             lark.drop_sockets()
         elif faults.get(number) == "kill":
-            until(lambda: (status := control.status())["running"] or not status["queued"])
+            _until_an_agent_is_at_work()
             daemon.kill()
             daemon.start()
         if (number + 1) % len(users) == 0:

@@ -13,7 +13,7 @@ from handoff.agents.events import Message
 from handoff.daemon import session_methods
 from handoff.daemon.server import Server
 from handoff.sessions.manager import Sessions
-from handoff.sessions.terminal import tmux
+from handoff.sessions.terminal import launch, tmux
 from tests.support.tools import require
 from tests.support.wait import eventually
 
@@ -22,6 +22,11 @@ STAND_IN = Path(__file__).with_name("stand_in.py")
 
 def configure(section, **values):
     config.edit(lambda settings: settings.setdefault(section, {}).update(values))
+
+
+def use_stand_in():
+    profile = {"command": sys.executable, "args": ["-P", str(STAND_IN)]}
+    config.edit(lambda settings: settings.setdefault("agents", {}).setdefault("profiles", {}).update(trae=profile))
 
 
 class Desk:
@@ -93,6 +98,10 @@ class Host:
         await self._server.close()
         await self.sessions.shutdown()
 
+    async def start_terminal(self, name, agent, folder):
+        """What `handoff session start` does."""
+        return await self.sessions.adopt((await launch.launch(self.sessions._registry, name, agent, folder)).name)
+
     def heard(self, kind):
         return [notice.event for notice in self.notices if isinstance(notice.event, kind)]
 
@@ -139,5 +148,5 @@ async def host(private_tmux):
 @pytest.fixture
 def trae(private_tmux, repo):
     """The `trae` backend is the stand-in. Calling this gives what it has heard in `repo`."""
-    configure("agents", profiles={"trae": {"command": sys.executable, "args": ["-P", str(STAND_IN)]}})
+    use_stand_in()
     return lambda: (repo / "heard.txt").read_text().splitlines() if (repo / "heard.txt").exists() else []

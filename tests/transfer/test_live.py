@@ -60,7 +60,7 @@ async def test_a_terminal_that_we_did_not_start_answers_and_keeps_its_draft(name
 @pytest.mark.parametrize("name", ["claude", "codex"])
 async def test_a_managed_terminal_takes_a_task(name, agents, model, project, courier):
     model.on(PACKET, answers("ACCEPT", "On it."))
-    await courier.sessions.start_terminal("desk", name, str(project))
+    await courier.host.start_terminal("desk", name, str(project))
     await Desk("desk").sees(READY[name])
     task = prepare(project)
     await courier.send(task, "desk")

@@ -27,7 +27,7 @@ def echo(request):
 async def test_every_way_for_a_turn_to_end_is_told_once(agent, agents, model, host, repo):
     handoff(repo, "bootstrap")
     handoff(repo, "update", "--objective", "Paint the shed")
-    await host.sessions.start_terminal("default", agent, str(repo))
+    await host.start_terminal("default", agent, str(repo))
     model.on("hello", "Hi **there**.")
     assert (await host.ask("hello\n第二行\n3\n4\n" + "long " * 300)).text == "Hi **there**."
     assert host.sessions.find("default").conversation
@@ -63,7 +63,7 @@ async def test_every_way_for_a_turn_to_end_is_told_once(agent, agents, model, ho
 
 @both
 async def test_the_first_answer_wins_from_either_side(agent, agents, model, host, repo):
-    await host.sessions.start_terminal("default", agent, str(repo))
+    await host.start_terminal("default", agent, str(repo))
     for name in ("allowed", "denied", "local"):
         model.on(name, run(f"touch {name}"), "Over.")
 
@@ -99,7 +99,7 @@ async def test_the_first_answer_wins_from_either_side(agent, agents, model, host
 @both
 async def test_questions_take_a_choice_several_or_free_text(agent, agents, model, host, repo):
     configure("agents", profiles={"codex": {"args": ["--enable", "default_mode_request_user_input"]}})
-    await host.sessions.start_terminal("default", agent, str(repo))
+    await host.start_terminal("default", agent, str(repo))
     several = ("Lint", "Tests") if agent == "claude" else ("Tests",)
     asked = [question("Which database?", "Postgres", "SQLite"), question("Called?", "A", "B", header="Name")]
     model.on("ask", ask(*asked, question("Checks?", "Lint", "Types", "Tests", multiple=True, header="Checks")), echo)
@@ -114,7 +114,7 @@ async def test_questions_take_a_choice_several_or_free_text(agent, agents, model
 @both
 async def test_a_message_is_only_ever_a_prompt(agent, agents, model, host, repo):
     write(repo, "private.txt", "not for the model")
-    await host.sessions.start_terminal("default", agent, str(repo))
+    await host.start_terminal("default", agent, str(repo))
     for text in ("!touch ran", " \u200b!touch ran", "/quit", "a\x1b[201~\r!touch ran\x03\x04", "b\\", "@private.txt"):
         turns = len(model.prompts)
         assert (await host.ask(text)).state == "finished"
@@ -145,7 +145,7 @@ async def test_a_message_is_only_ever_a_prompt(agent, agents, model, host, repo)
 
 @both
 async def test_an_open_approval_and_an_unheard_answer_outlive_the_daemon(agent, agents, model, host, repo):
-    await host.sessions.start_terminal("default", agent, str(repo))
+    await host.start_terminal("default", agent, str(repo))
     model.on("make", run("touch made"), step := hold("Made ", "it."))
     making = host.send("make")
     prompt = await host.prompt()
@@ -169,7 +169,7 @@ async def test_a_turn_is_not_over_while_another_stop_hook_makes_it_go_on(agents,
     gate = "grep -q '\"stop_hook_active\": *true' || { sleep 2; echo 'keep going' >&2; exit 2; }"
     hooks = {"Stop": [{"hooks": [{"type": "command", "command": gate}]}]}
     write(home, ".claude/settings.json", json.dumps({"hooks": hooks}))
-    await host.sessions.start_terminal("default", "claude", str(repo))
+    await host.start_terminal("default", "claude", str(repo))
     model.on("", lambda request: "Really done." if "keep going" in request.text else "Too early.")
     assert (await host.ask("work")).text == "Really done."
     assert host.heard(Finished) == []
@@ -196,7 +196,7 @@ async def test_a_turn_is_not_over_while_another_stop_hook_makes_it_go_on(agents,
 
 @pytest.mark.parametrize(("agent", "label"), [("claude", "Yes, I trust this folder"), ("codex", "Trust and continue")])
 async def test_a_start_up_dialog_is_read_from_the_screen(agent, label, agents, host, tmp_path):
-    await host.sessions.start_terminal("default", agent, str(init_repo(tmp_path / "new; #{x} 'folder")))
+    await host.start_terminal("default", agent, str(init_repo(tmp_path / "new; #{x} 'folder")))
     await host.waits(first := host.send("hello"), "dialog")
     prompt = await host.prompt()
     assert prompt.kind == "approval" and "Trust this folder?" in prompt.detail
@@ -208,7 +208,7 @@ async def test_a_start_up_dialog_is_read_from_the_screen(agent, label, agents, h
 
 async def test_without_hooks_claude_is_driven_from_its_screen(agents, model, host, repo, home):
     write(home, ".claude/settings.json", json.dumps({"disableAllHooks": True}))
-    await host.sessions.start_terminal("default", "claude", str(repo))
+    await host.start_terminal("default", "claude", str(repo))
     checks = question("Checks?", "Lint", "Types", "Tests", multiple=True)
     model.on("ask", ask(checks), ask(question("Called?", "A", "B")), run("touch made"), "Over.")
     asking = host.send("ask")
