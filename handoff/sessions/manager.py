@@ -29,7 +29,7 @@ from handoff.sessions.records import (
     Submitted,
 )
 from handoff.sessions.registry import real_folder
-from handoff.sessions.terminal import launch, watcher
+from handoff.sessions.terminal import watcher
 from handoff.sessions.terminal.permissions import Decision, Request
 from handoff.sessions.terminal.tmux import Gone
 from handoff.sessions.terminal.worker import Terminal
