@@ -22,7 +22,6 @@ from tests.support.lark.server import Lark
 from tests.support.notifying import kill_senders
 from tests.support.shell import HANDOFF, commit, git, handoff, init_repo, write
 from tests.support.terminal import end_tmux, use_stand_in
-from tests.support.wait import until
 
 RUNS = 3
 # In an order in which each can run. A round goes through all of them, with its own number for {n}.
@@ -130,7 +129,6 @@ def chat_commands(root, lark, daemon):
         peak, said = memory(daemon), phone.say(text)
         shown = phone.reply_to(said).versions[0][0]
         times.setdefault(command.usage.replace("|", "/"), []).append((shown - said.sent_at) * 1000)
-        until(lambda: lark.connected or text.startswith("/exit"))
     return [(f"chat `{usage}`", statistics.median(each), peak) for usage, each in times.items()]
 
 

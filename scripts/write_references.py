@@ -54,7 +54,7 @@ def _command(command: Any, path: str) -> Iterator[str]:
     if explained := [each for each in command.params if each.help]:
         yield from ("", _row("Parameter", "Meaning"), _row("---", "---"))
     for each in explained:
-        default = f" Default: `{each.default}`." if each.default else ""
+        default = f" Default: `{each.default}`." if each.default not in (None, False, "", ".") else ""
         yield _row(f"`{_spelling(each)}`", each.help + default)
 
 

@@ -38,7 +38,7 @@ def test_a_huge_file_is_named_and_left_alone(repo, path, command, code):
     ("command", "code", "cause"),
     [
         ("hook agent", 0, ""),
-        ("transfer prepare -", 1, "over 50 KB"),
+        ("transfer prepare -", 1, "JSON is malformed"),
         ("lark webhook --secret-stdin --no-test --url http://127.0.0.1/open-apis/bot/v2/hook/abc", 1, "one line"),
     ],
 )
