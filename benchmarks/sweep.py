@@ -8,13 +8,14 @@ import shlex
 import statistics
 import time
 
-from benchmarks.bridge import memory
+from benchmarks.bridge import memory, real_agents
 from benchmarks.measure import EMPTY_TYPER, PYTHON_JSON, Command, Row, medians, peak_mb, run_once
 from benchmarks.notes import add_history, hook
 from benchmarks.transfer import save_conversations
 from handoff.chat import pairing
 from handoff.chat.commands.table import COMMANDS
 from handoff.daemon import instance
+from handoff.transfer import listing
 from tests.support import load, mcp_client, notes
 from tests.support.bridge import Daemon, Phone, set_settings
 from tests.support.lark import APP_ID, APP_SECRET, OWNER
@@ -22,6 +23,7 @@ from tests.support.lark.server import Lark
 from tests.support.notifying import kill_senders
 from tests.support.shell import HANDOFF, commit, git, handoff, init_repo, write
 from tests.support.terminal import end_tmux, use_stand_in
+from tests.support.wait import until
 
 RUNS = 3
 # In an order in which each can run. A round goes through all of them, with its own number for {n}.
@@ -34,14 +36,14 @@ daemon start|lark bind-code|daemon status|daemon logs|daemon restart
 session start --agent trae --no-attach|session list|session prompts|session stop
 transfer prepare ../task.json|transfer preview {task}|transfer send {task} inbox|transfer inbox
 transfer reply {id} needs-info why|transfer supplement {id} because|transfer check {id}|transfer status
-transfer close {id}|transfer to echo --goal g{n} --acknowledge-only|transfer open {id}|transfer conversations
+transfer close {id}|transfer to echo --goal g{n} --acknowledge-only|transfer open {conversation}|transfer conversations
 daemon stop"""
 MCP = (
     *("resume", "record kind=log text=m{n}", "status", "connect target=echo", "list_conversations"),
     *("inspect_conversation conversation={conversation}", "prepare goal=m{n}", "route task={task} target=echo"),
     *("preview id={task}", "send task={task} target=inbox", "inbox", "reply id={id} decision=needs-info message=why"),
     *("supplement id={id} text=because", "close id={id}", "transfer target=echo goal=e{n}", "check id={id}"),
-    "open id={id}",
+    "open id={conversation}",
 )
 CHAT_ARGUMENTS = {
     "cd": ".",
@@ -66,6 +68,11 @@ def project(folder, large):
     return root
 
 
+def oldest_conversation():
+    """In the large project it is the one of 100 MB."""
+    return listing.conversations(None, "claude", None)[-1]["id"]
+
+
 def note_ids(said, values):
     for word in said.replace('"', " ").replace(":", " ").split():
         if word.startswith(("task-", "ho-")):
@@ -75,7 +82,7 @@ def note_ids(said, values):
 def command_line(root, lark):
     """Each name's times, and its peak memory. The memory is taken in a round of its own."""
     app = f"--app-id {APP_ID} --app-secret-stdin --owner {OWNER} --domain {lark.url}"
-    values, times, peaks = {"webhook": lark.add_webhook(), "app": app}, {}, {}
+    values, times, peaks = {"webhook": lark.add_webhook(), "app": app, "conversation": oldest_conversation()}, {}, {}
     for values["n"], line in itertools.product(range(RUNS + 1), CLI.replace("\n", "|").split("|")):
         write(root.parent, "task.json", json.dumps({"goal": f"Goal {values['n']}"}))
         name = " ".join(word for word in line.split()[:2] if word.replace("-", "").isalpha() and word.isascii())
@@ -93,8 +100,8 @@ def hooks(root):
     events = ("SessionStart", "UserPromptSubmit", "PreCompact", "Stop", "SubagentStop", "SessionEnd")
     commands = {name: hook(root, name, prompt="continue", source="startup") for name in events}
     git(root, "config", "handoff.notify", "true")
-    for name in ("pre-commit", "post-commit", "post-merge", "post-rewrite"):
-        commands[name] = Command([root / ".git/hooks" / name], root, before=kill_senders)
+    for name, *arguments in (["pre-commit"], ["post-commit"], ["post-merge", "0"], ["post-rewrite", "rebase"]):
+        commands[name] = Command([root / ".git/hooks" / name, *arguments], root, before=kill_senders)
     found = [(f"hook {name}", medians(each, runs=RUNS)[0], peak_mb(each)) for name, each in commands.items()]
     kill_senders()
     return found
@@ -103,7 +110,7 @@ def hooks(root):
 async def mcp_tools(root):
     times = {}
     async with mcp_client.connect(root) as host:
-        values = {"conversation": (await host.call("list_conversations", backend="claude", limit=1000))[-1]["id"]}
+        values = {"conversation": oldest_conversation()}
         for values["n"], line in itertools.product(range(RUNS + 1), MCP):
             tool, *arguments = line.format(**values).split()
             started = time.perf_counter()
@@ -114,7 +121,7 @@ async def mcp_tools(root):
 
 
 def chat_commands(root, lark, daemon):
-    """From the message to the first reply. A command that needs an open card or a run is timed to its refusal."""
+    """From the message to the first call to Lark. A command that needs an open card or a run is timed to its refusal."""
     phone, times = Phone(lark), {}
     handoff(root, "session", "start", "--agent", "trae", "--no-attach")
     for number, command in itertools.product(range(RUNS), COMMANDS):
@@ -126,8 +133,8 @@ def chat_commands(root, lark, daemon):
         text = f"/{command.name} {CHAT_ARGUMENTS.get(command.name, 'x' * 8).format(n=number) if needs else ''}"
         lark.advance(2)
         time.sleep(0.45)  # Lark takes five messages a second in a chat, and the daemon paces itself to that.
-        peak, said = memory(daemon), phone.say(text)
-        shown = phone.reply_to(said).versions[0][0]
+        peak, before, said = memory(daemon), len(lark.api_calls()), phone.say(text)
+        shown = until(lambda before=before: lark.api_calls()[before:])[0].at
         times.setdefault(command.usage.replace("|", "/"), []).append((shown - said.sent_at) * 1000)
     return [(f"chat `{usage}`", statistics.median(each), peak) for usage, each in times.items()]
 
@@ -135,7 +142,7 @@ def chat_commands(root, lark, daemon):
 def measure(folder, large):
     os.environ["HOME"] = str(folder)
     root = project(folder, large)
-    with Lark() as lark:
+    with Lark() as lark, real_agents(root):
         lark.configure()
         load.use_echo_agent(root)
         set_settings("chat", shell=True)
