@@ -121,7 +121,7 @@ async def mcp_tools(root):
 
 
 def chat_commands(root, lark, daemon):
-    """From the message to the first call to Lark. A command that needs an open card or a run is timed to its refusal."""
+    """From the message to the first call to Lark. One that needs an open card or a run is timed to its refusal."""
     phone, times = Phone(lark), {}
     handoff(root, "session", "start", "--agent", "trae", "--no-attach")
     for number, command in itertools.product(range(RUNS), COMMANDS):

@@ -70,13 +70,22 @@ class Snapshot:
         fields = [field for field in self.all_fields if field.start not in dropped]
         foremost = {field.start for field in self.within(self.state)} if self.state else set()
         # Deep in a long document, `Status:` and `Goal:` describe some phase or ticket, not the work at hand.
-        deep = {field.start for part in self.sections[1:] if part is not self.state for field in self.within(part)}
+        later = [part for part in self.sections[1:] if part is not self.state and self.within(part)]
+        deep = {field.start for part in later for field in self.within(part)}
+        # Under one of their subheadings, so does `Current status:`.
+        topics = (each for part in later for each in sections(part.blocks[1:]) if _is_a_topic(each.heading.title))
+        topical = {field.start for topic in topics for field in self.within(topic) if field.key == "status"}
+        fields = [field for field in fields if field.start not in topical]
         own = {part.start for part in self.sections}
         fields = [field for field in fields if field.start not in deep or field.start in own or _speaks_of_now(field)]
         fields.sort(key=lambda field: field.start not in foremost)
         keys = {field.key for field in fields}
         latest = self.within(self.latest_entry) if self.latest_entry else []
         return fields + [field for field in latest if field.key not in keys]
+
+
+def _is_a_topic(title: str) -> bool:
+    return not labels.section_kind(title) and not labels.field_key(title)
 
 
 def _speaks_of_now(field: Field) -> bool:

@@ -68,3 +68,10 @@ def test_status_shows_the_same_facts_with_capacity(repo):
 
 def test_without_notes_it_says_what_to_run(repo):
     assert "Run `handoff bootstrap`" in handoff(repo, "resume", code=1).stderr
+
+
+def test_the_status_of_a_component_is_not_the_status_of_the_work(repo):
+    text = "# Guide\n\n## Overview\n\nA memory store.\n\n## Tests\n\n### API specs\n\n**Current Status:** 102 passing\n"
+    write(repo, "AGENT_HANDOFF.md", text)
+    brief = handoff(repo, "resume").stdout
+    assert "A memory store." in brief and "## Status" not in brief
