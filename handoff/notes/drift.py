@@ -138,7 +138,7 @@ def _code_subjects(root: str, commits: str | None) -> list[str] | None:
     if not commits:
         return None if commits is None else []
     depth = [] if git.work_tree(root) == root else ["-r", "--relative"]
-    options = ("--stdin", "--root", "--name-only", "--format=%x00%h %s", "--encoding=UTF-8", *depth)
+    options = ("--stdin", "--root", "--name-only", "--format=%x00%h %s", "--abbrev", "--encoding=UTF-8", *depth)
     entries = git.run(root, "diff-tree", *options, stdin=f"{commits}\n".encode()).split("\0")[1:]
     notes = ("", tree.INDEX, tree.FOLDER)
     return [

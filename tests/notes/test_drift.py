@@ -42,7 +42,7 @@ def test_commits_since_the_snapshot_are_counted_and_a_log_entry_does_not_hide_th
     add_log(str(repo), "some work")
     commit(repo)
     found = says(repo)
-    assert (found.commits, found.newest[0].partition(" ")[2], len(found.newest)) == (7, "change 6", 5)
+    assert (found.commits, found.newest[0][8:], len(found.newest)) == (7, "change 6", 5)
     update(str(repo), {"status": ["caught up"]})
     assert says(repo).commits == 0
 
