@@ -32,6 +32,7 @@ class Door:
         now = time.time()
         if isinstance(event, events.Click):
             self.clicks += 1
+            self._chat.post.note_click(event.message_id)
             return self._admit_click(event, now)
         if isinstance(event, events.Comment):
             request = incoming.from_comment(event, now)

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import logging
 import os
+import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -19,6 +20,8 @@ from handoff.lark.errors import ContentRefused, Gone, LarkError, Permanent, Quot
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 LONGEST_PAUSE = 60
+# While Lark is still handling a click, a change to that card fails or is undone.
+CLICK_SECONDS = 1
 
 
 class Post:
@@ -29,6 +32,19 @@ class Post:
         self.problem: LarkError | None = None
         self._on_quota_back = on_quota_back
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._clicked: dict[str, float] = {}  # Until when each card is left alone.
+
+    def note_click(self, message: str) -> None:
+        now = time.monotonic()
+        self._clicked = {card: over for card, over in self._clicked.items() if over > now}
+        self._clicked[message] = now + CLICK_SECONDS
+
+    async def patch(self, message: str, view: View) -> None:
+        """One try at changing a card."""
+        for _ in range(3):  # Somebody who keeps clicking must not hold it back for good.
+            if (left := self._clicked.get(message, 0) - time.monotonic()) > 0:
+                await asyncio.sleep(left)
+        await self.client.patch(message, view.card())
 
     async def send(self, to: Address, what: View | str, key: str = "") -> str:
         """The new card's id, or nothing if it went in another form. Under one `key`, Lark posts it once."""
@@ -51,7 +67,7 @@ class Post:
     async def update(self, message: str, view: View) -> bool:
         """False if that card can no longer be changed, or not to this."""
         try:
-            await self._persist(lambda: self.client.patch(message, view.card()))
+            await self._persist(lambda: self.patch(message, view))
         except QuotaExhausted:
             raise
         except Permanent:

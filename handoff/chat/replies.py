@@ -110,7 +110,7 @@ class RunReply:
                 if self._progress.steps:  # The agent's first words never wait.
                     pace.spend(time.monotonic())
                 try:
-                    await self._chat.post.attempt(self._chat.post.client.patch(self._delivery.card, view.card()))
+                    await self._chat.post.attempt(self._chat.post.patch(self._delivery.card, view))
                 except QuotaExhausted:
                     raise
                 except LarkError:

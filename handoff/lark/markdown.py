@@ -140,8 +140,8 @@ def _chunks(line: str, most: int) -> Iterator[str]:
     at = 0
     while limits.size(window := line[at : at + most]) > most:
         chunk = limits.clip(window, most)[:-1]
-        # Not in the middle of an entity, nor of a word if a space is near.
-        chunk = re.sub(r"&#?\d{0,3}$|(?<= )\S{1,40}$", "", chunk) or window[0]
+        # Not in the middle of an entity, nor of a word whose start is near.
+        chunk = re.sub(r"&#?\d{0,3}$|(?<= )\S{1,40}$|(?<=[^A-Za-z])[A-Za-z]{1,40}$", "", chunk) or window[0]
         yield chunk
         at += len(chunk)
     yield window

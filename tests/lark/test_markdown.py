@@ -1,7 +1,7 @@
 import html
 import re
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from handoff.lark import cards, limits, markdown
@@ -31,6 +31,7 @@ def test_any_text_becomes_markdown_that_lark_takes(text):
         check_card(cards.card([cards.markdown(content)]), ())
 
 
+@example("```\n" + "中" * 159 + "word" + "中" * 9)
 @given(texts)
 def test_splitting_keeps_every_word_and_each_piece_fits(text):
     pieces = markdown.split(text, 500)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from handoff.notes import items, labels, record, splice, tree
@@ -51,6 +51,7 @@ def test_each_command_records_what_the_brief_then_shows(repo, options):
 
 
 @settings(max_examples=settings().max_examples // 3)
+@example("multi", "---|")
 @given(st.sampled_from(["multi", "single"]), st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=5).map("".join))
 def test_any_text_stays_text(layout, text):
     line = splice.one_line(text)

@@ -57,7 +57,9 @@ def patch(tenant, call, message_id):
     check_sent_card(card, tenant.files)
     _audit(card)
     tenant.limit(message_id, 5, 1, 230020)
-    message.change(card)
+    # While it handles a click, Lark puts the card back as it was, and reports no error.
+    if call.at - message.clicked_at > 0.5:
+        message.change(card)
     return {}
 
 

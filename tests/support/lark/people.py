@@ -1,6 +1,7 @@
 """What people do in Lark. Each action becomes an event on the socket, and returns its `Delivery`."""
 
 import json
+import time
 
 from tests.support.lark import APP_ID, BOT, OWNER
 from tests.support.lark.comments import add_reply
@@ -74,6 +75,7 @@ class People:
     def click(self, message, button, *, user=OWNER, form=None):
         """`message` is a card or its id, and `button` a label on it or a value. See `.answer` once `.acked`."""
         message = self.messages[getattr(message, "id", message)]
+        message.clicked_at = time.monotonic()
         action = {"tag": "button", "value": message.buttons[button] if isinstance(button, str) else button}
         event = {
             "operator": {"open_id": user},

@@ -74,6 +74,7 @@ class Message:
     uuid: str = ""
     card_id: str = ""
     recalled: bool = False
+    clicked_at: float = float("-inf")  # time.monotonic()
 
     @property
     def content(self):
