@@ -12,15 +12,18 @@ import benchmarks
 from tests.support.shell import clean_environment
 
 
+def number(value):
+    return f"{value:,}" if isinstance(value, int) else f"{value:,.1f}"
+
+
 def table_row(row):
     figure = row.value / row.floor if row.floor else row.value
-    floor = f"{row.floor:,.1f} {row.unit}, {row.floor_name}" if row.floor else ""
+    floor = f"{number(row.floor)} {row.unit}, {row.floor_name}" if row.floor else ""
     ratio = f"{figure:.2f}x" if row.floor else ""
     goal = "" if row.goal is None else f"{row.goal:g}{'x' if row.floor else ' ' + row.unit}"
     verdict = "" if row.goal is None else ", met" if figure <= row.goal else ", **missed**"
     memory = f"{row.peak_mb:.0f}" if row.peak_mb else ""
-    value = f"{row.value:,}" if isinstance(row.value, int) else f"{row.value:,.1f}"
-    return f"| {row.name} | {value} {row.unit} | {floor} | {ratio} | {goal}{verdict} | {memory} |"
+    return f"| {row.name} | {number(row.value)} {row.unit} | {floor} | {ratio} | {goal}{verdict} | {memory} |"
 
 
 def main(names):

@@ -14,8 +14,12 @@ CARD_PATHS = (INDEX, PATHS["snapshot"], PATHS["risks"], PATHS["validation"])
 class Choices:
     """The repository's `git config handoff.notify`, `watch` and `destination`, from one process."""
 
-    def __init__(self, root: str) -> None:
-        found = git.ask(root, "config", "-z", "--get-regexp", r"^handoff\.(notify|watch|destination)$") or ""
+    @staticmethod
+    def ask(root: str) -> git.Call:
+        return git.Call(root, "config", "-z", "--get-regexp", r"^handoff\.(notify|watch|destination)$")
+
+    def __init__(self, root: str, asked: git.Call | None = None) -> None:
+        found = (asked or self.ask(root)).text_or_none() or ""
         # A key without a value is true.
         values = {key: value if has else "true" for key, has, value in (e.partition("\n") for e in found.split("\0"))}
         self.notify, self.watch = (
@@ -24,11 +28,10 @@ class Choices:
         self.destination = values.get("handoff.destination", "")
 
 
-def record(root: str, hook: str, arguments: list[str], stdin: str) -> None:
+def record(root: str, choices: Choices, hook: str, arguments: list[str], stdin: str) -> None:
     # An amend was recorded by post-commit, and a squash merge has no commit yet.
     if (hook, arguments[:1]) in (("post-rewrite", ["amend"]), ("post-merge", ["1"])):
         return
-    choices = Choices(root)
     if not choices.notify and not choices.watch:
         return
     from handoff.hook import spool

@@ -15,12 +15,13 @@ def main(name: str, arguments: list[str]) -> int:
         return pre_commit.main(root)
     if name not in ("post-commit", "post-merge", "post-rewrite"):
         raise HandoffError(f"there is no {name} hook. Run `handoff hooks install` to renew the hooks.")
+    from handoff.hook import commit_event
+
+    asked = commit_event.Choices.ask(root)  # git answers while the checkpoint is made.
     if name == "post-commit":
         from handoff.notes import checkpoint
 
         checkpoint.save(root)
-    from handoff.hook import commit_event
-
     stdin = sys.stdin.buffer.read().decode(errors="replace") if name == "post-rewrite" else ""
-    commit_event.record(root, name, arguments, stdin)
+    commit_event.record(root, commit_event.Choices(root, asked), name, arguments, stdin)
     return 0

@@ -52,7 +52,10 @@ def rule() -> Element:
 
 
 def panel(title: str, elements: list[Element], *, expanded: bool = False) -> Element:
-    return {"tag": "collapsible_panel", "expanded": expanded, "header": {"title": _label(title)}, "elements": elements}
+    # Without an icon, nothing shows that it opens.
+    arrow = {"icon": {"tag": "standard_icon", "token": "down-small-ccm_outlined"}, "icon_expanded_angle": -180}
+    header = {"title": _label(title), **arrow}
+    return {"tag": "collapsible_panel", "expanded": expanded, "header": header, "elements": elements}
 
 
 def button(label: str, value: Mapping[str, Any], style: Style = "default") -> Element:
@@ -123,4 +126,5 @@ def _plain(content: str) -> Element:
 
 
 def _label(content: str) -> Element:
-    return {"tag": "plain_text", "content": limits.clip(" ".join(defuse(clean(content)).split()), 300)}
+    line, most = " ".join(defuse(clean(content)).split()), limits.LABEL_CHARACTERS
+    return {"tag": "plain_text", "content": line if len(line) <= most else line[: most - 1] + "…"}

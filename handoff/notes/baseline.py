@@ -11,13 +11,13 @@ from handoff import files, git
 from handoff.errors import HandoffError
 from handoff.notes import labels
 from handoff.notes.code import read_code
-from handoff.notes.records import Document
-from handoff.notes.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from handoff.notes.records import Document
+    from handoff.notes.snapshot import Snapshot
     from handoff.notes.tree import Notes
 
 _FILE = "baseline.json"
@@ -44,11 +44,20 @@ class Stamp:
         fields = ascii([(field.key, field.values) for field in snapshot.fields])
         return cls(zlib.crc32(fields.encode()), [zlib.crc32(line.strip()) for line in lines if line.strip()])
 
+    @classmethod
+    def of_document(cls, document: Document) -> Stamp:
+        # The parser is loaded late, as the pre-commit hook needs only a baseline's commit.
+        from handoff.notes.snapshot import Snapshot
+
+        return cls.of(Snapshot(document))
+
     def updates(self, older: Stamp) -> bool:
         return self.fields != older.fields or not set(older.lines).issuperset(self.lines)
 
     def updates_file(self, older: bytes | None, single: bool) -> bool:
-        return older is None or self.updates(Stamp.of(Snapshot(Document(older.decode(errors="replace"), single))))
+        from handoff.notes.records import Document
+
+        return older is None or self.updates(Stamp.of_document(Document(older.decode(errors="replace"), single)))
 
 
 class Baseline:
@@ -84,7 +93,7 @@ def forget(root: str) -> None:
 def keep_hand_edit(notes: Notes) -> None:
     """A hand edit is dated by the file's time. Note it down before one of our own writes changes that."""
     known = load(notes.root)
-    if known and Stamp.of(Snapshot(notes.document("snapshot"))).updates(known.stamp):
+    if known and Stamp.of_document(notes.document("snapshot")).updates(known.stamp):
         if head := head_at_edit(notes):
             _save(notes, head=head)
         else:
@@ -92,7 +101,7 @@ def keep_hand_edit(notes: Notes) -> None:
 
 
 def _save(notes: Notes, **values: object) -> None:
-    stamp = Stamp.of(Snapshot(notes.document("snapshot")))
+    stamp = Stamp.of_document(notes.document("snapshot"))
     files.write_atomic(files.cache_path(notes.root, _FILE), json.dumps({**values, **vars(stamp)}).encode())
 
 

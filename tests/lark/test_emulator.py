@@ -44,6 +44,7 @@ def test_larks_own_sdks_can_call_it_and_listen_to_it(lark, sdk):
         [cards.markdown("![x](http://127.0.0.1/x.png)")],
         [{"tag": "action", "actions": []}],
         [cards.rule()] * 201,
+        [{**cards.button("", {}), "text": {"tag": "plain_text", "content": "x" * 101}}],
         [cards.panel("nested", [cards.form([], "Go", {})])],
         [cards.markdown("write to me@example.com")],
     ],

@@ -34,6 +34,9 @@ def check_card(card, uploads):
             need(isinstance(node.get("content"), str), 200621, "content must be a string")
         if tag in ("markdown", "lark_md"):
             tables += _check_markdown(node["content"], uploads)
+        if tag == "button" or tag in _FIELDS:
+            label = node.get("text") or node.get("placeholder") or {}
+            need(len(label.get("content", "")) <= 100, 200621, "a label is over 100 characters")
         if tag == "img":
             need(node.get("img_key") in uploads, 200570, "card contains invalid image keys")
         if tag == "button":
