@@ -42,5 +42,5 @@ def run(scratch):
         yield Row("Commit to card, by webhook", statistics.median(delay(lark, root) for _ in range(9)), goal=700)
         yield hook_cost("Lark up", root, idle)
         lark.fail("hang", times=None)
-        yield hook_cost("Lark hanging", root, None)
+        yield hook_cost("Lark hanging", root, lambda: until(lambda: len(senders()) <= 1))
         kill_senders()
