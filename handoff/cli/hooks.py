@@ -31,9 +31,19 @@ def install(
     plan_install(plan, {"claude", "codex"} if platform == "both" else {platform}, notify, to)
     carry_out(plan, dry_run)
     if (notify or to) and not dry_run:
-        from handoff.hook import spool
+        _begin_posting(plan.root)
 
-        spool.remember(plan.root)
+
+def _begin_posting(root: str) -> None:
+    from handoff.errors import HandoffError
+    from handoff.hook import commit_event, spool
+    from handoff.notify import settings
+
+    spool.remember(root)
+    try:
+        settings.resolve(commit_event.Choices(root).destination)
+    except HandoffError as error:
+        print(f"Cards will wait in the outbox for now: {error}")
 
 
 @hooks.command()

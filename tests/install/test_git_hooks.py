@@ -52,7 +52,7 @@ def test_install_is_idempotent_and_uninstall_restores_every_byte(repo):
     before = everything(repo)
     handoff(repo, "hooks", "install", "--dry-run")
     assert everything(repo) == before
-    handoff(repo, "hooks", "install", "--notify")
+    assert "Lark is not set up" in handoff(repo, "hooks", "install", "--notify").stdout
     rows = json.loads(handoff(repo, "hooks", "status", "--json").stdout)
     assert [row["name"] for row in rows if row["installed"]][2:] == [*NAMES, "merge driver"]
     assert handoff(repo, "hooks", "install").stdout == "Nothing to change.\n"
