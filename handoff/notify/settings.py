@@ -69,7 +69,7 @@ def resolve(chosen: str) -> Destination:
     chats = {folded(key): lark.as_typed(value) for key, value in load().chats.items()}
     if name != OWNER and name not in chats and not is_id(name):
         known = ", ".join([*lark.webhook_names(), *chats, OWNER])
-        raise HandoffError(f"the repository's destination is none of {known}. Run `handoff hooks install --to NAME`.")
+        raise HandoffError(f"the destination is unknown. Run `handoff hooks install --to NAME` with one of: {known}.")
     app = lark.app()
     if app is None:
         raise HandoffError(f"the destination {name} needs an app. Run `handoff lark init`.")
