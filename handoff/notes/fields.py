@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from handoff.notes import labels, tables
 from handoff.notes.outline import Block, closes_fence, fence_mark, indent_of, lines_of, marker_length
 from handoff.notes.splice import unescape
 
 SCALARS = ("objective", "status")
 LISTS = ("next", "files", "blockers", "questions", "constraints")
+_COLOUR = r"\x1b\[[0-9;]*m"  # Comes along with text that was pasted from a terminal.
 
 
 class Field:
@@ -34,6 +37,7 @@ class Field:
 def _split_label(line: str) -> tuple[str, str] | None:
     """The label, and the line up to its value, if the line has the form `label: value`."""
     content = line.lstrip(" \t>")
+    content = re.sub(f"^(?:{_COLOUR})+", "", content) if content.startswith("\x1b") else content
     start = len(line) - len(content) + marker_length(content)
     colon = line[: start + 160].replace("：", ":").find(":", start)
     label = line[start:colon].strip()
@@ -47,6 +51,7 @@ def _split_label(line: str) -> tuple[str, str] | None:
 
 def values_of(first: str, body: str) -> list[str]:
     """A field's items: what follows its label, then each outermost bullet or paragraph with all that hangs on it."""
+    first, body = (re.sub(_COLOUR, "", part) if "\x1b" in part else part for part in (first, body))
     items = [[first]] if first.strip() else []
     outermost: int | None = None
     after_blank = False

@@ -75,3 +75,9 @@ def test_the_status_of_a_component_is_not_the_status_of_the_work(repo):
     write(repo, "AGENT_HANDOFF.md", text)
     brief = handoff(repo, "resume").stdout
     assert "A memory store." in brief and "## Status" not in brief
+
+
+def test_a_field_pasted_with_terminal_colours_is_still_that_field(repo):
+    write(repo, "AGENT_HANDOFF.md", "- Current objective: Ship it\n\x1b[32m- Current status: Parser done\x1b[0m\n")
+    found = read_state(tree.Notes(str(repo)))
+    assert (found.objective, found.status) == ("Ship it", "Parser done")
