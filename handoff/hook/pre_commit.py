@@ -9,7 +9,6 @@ from handoff import git
 from handoff.notes import tree
 
 WELL_BEHIND = 20
-_PLAIN = ("--no-show-signature", "--no-follow", "--no-renames")
 _NOTES = (f":(glob)**/{tree.INDEX}", f":(glob)**/{tree.FOLDER}/**/*.md")
 
 
@@ -21,10 +20,12 @@ def main(root: str, strict: bool = False) -> int:
     env = {name: os.path.abspath(os.environ[name]) for name in ("GIT_INDEX_FILE",) if os.environ.get(name)}
     options = ("--cached", "--name-only", "-z", "--no-renames", "--relative")
     diff, notes = git.Call(root, "diff", *options, "--", *_NOTES, env=env), tree.Notes(root)
-    # Asked beside the diff, as most commits hold no notes and then need the answer.
-    last_change = git.Call(root, "log", "-1", "--format=%H", "--name-status", *_PLAIN, "--", notes.path_of("snapshot"))
+    # Asked beside the diff, as most commits hold no notes and then need the answer. Naming the file as an object
+    # makes git fail at once if HEAD lacks it, where it would search the whole history.
+    path = notes.path_of("snapshot")
+    last_change = git.Call(root, "rev-list", "-1", "HEAD", f"HEAD:./{path}", "--", path)
     changed = os.fsdecode(diff.data()).split("\0")[:-1]
-    written = (last_change.text_or_none() or "").split()
+    written = last_change.text_or_none()
     refusals: list[str] = []
     if changed:
         from handoff.notes import staged
@@ -43,13 +44,13 @@ def main(root: str, strict: bool = False) -> int:
     return 2 if refuses else 0
 
 
-def _commits_behind(notes: tree.Notes, written: list[str]) -> int:
-    """For a commit without notes, quick where git can tell. `written` is the last commit of the snapshot, and how."""
+def _commits_behind(notes: tree.Notes, written: str | None) -> int:
+    """For a commit without notes. `written` is the commit that last changed a tracked snapshot."""
     root = notes.root
     if notes.layout is None:
         return 0
-    if written and written[1:2] != ["D"]:
-        return _code_commits(root, written[0])
+    if written:
+        return _code_commits(root, written)
     from handoff.notes import baseline
 
     recorded = baseline.load(root)
