@@ -40,7 +40,7 @@ _latest: dict[str, Snapshot] = {}
 
 
 def snapshot() -> Snapshot:
-    """Read again only when a file has changed, as parsing YAML for each message would cost milliseconds."""
+    """Read again only when a file has changed, as every word that we say asks for the language."""
     home = config.home()
     version = tuple(_version(os.path.join(home, name)) for name in (config.SETTINGS, config.SECRETS))
     known = _latest.get(home, Snapshot())

@@ -6,6 +6,7 @@ from functools import cache
 
 from handoff.chat import settings
 from handoff.errors import HandoffError
+from handoff.lark.limits import shorten
 from handoff.lark.markdown import clean
 from handoff.redact import mask
 
@@ -35,8 +36,7 @@ def hidden(text: str) -> str:
 
 
 def one_line(text: str, most: int = 80) -> str:
-    line = " ".join(hidden(text[: most + 10_000]).split())
-    return line if len(line) <= most else line[: most - 1] + "…"
+    return shorten(hidden(text[: most + 10_000]), most)
 
 
 def duration(seconds: float) -> str:

@@ -20,6 +20,12 @@ def print_json(value: object) -> None:
     print(json.dumps(mask_all(value), ensure_ascii=False, indent=2))
 
 
+def print_table(columns: tuple[str, ...], cells: list[list[str]]) -> None:
+    lines = [[column.upper() for column in columns], *cells]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
 def carry_out(plan: "Plan", dry_run: bool = False) -> None:
     """Apply an install plan, or show its diff, and tell the user what is left for them."""
     from handoff.install.plan import apply, diff, summary

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from handoff import control
-from handoff.cli.common import Json, print_json
+from handoff.cli.common import Json, print_json, print_table
 from handoff.errors import HandoffError
 
 app = typer.Typer()
@@ -76,9 +76,7 @@ def list_(name: Annotated[str | None, typer.Argument(help="Only this one.")] = N
     if not found:
         return print("No sessions. Start one with `handoff session start`.")
     columns = ("name", "agent", "mode", "state", "queued", "folder")
-    rows = [[column.upper() for column in columns], *([str(each[column]) for column in columns] for each in found)]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    return print_table(columns, [[str(each[column]) for column in columns] for each in found])
 
 
 @session.command()

@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from handoff.cli.common import print_json
+from handoff.cli.common import print_json, print_table
 from handoff.errors import HandoffError
 
 View = dict[str, Any]
@@ -103,6 +103,4 @@ def _quoted(text: str) -> str:
 
 def _table(rows: list[View], columns: tuple[str, ...], empty: str) -> None:
     cells = [[" ".join(row.get(column, "").split())[:70] for column in columns] for row in rows]
-    lines = [[column.upper() for column in columns], *cells]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines) if rows else empty)
+    print_table(columns, cells) if rows else print(empty)

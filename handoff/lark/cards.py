@@ -126,5 +126,4 @@ def _plain(content: str) -> Element:
 
 
 def _label(content: str) -> Element:
-    line, most = " ".join(defuse(clean(content)).split()), limits.LABEL_CHARACTERS
-    return {"tag": "plain_text", "content": line if len(line) <= most else line[: most - 1] + "…"}
+    return {"tag": "plain_text", "content": limits.shorten(defuse(clean(content)), limits.LABEL_CHARACTERS)}

@@ -18,15 +18,14 @@ _WHOLE_DOCUMENT_COMMENT = 1069302
 
 
 @dataclass(frozen=True)
-class Stored:
-    """An upload that Lark holds, ready to be sent."""
+class Upload:
+    """A file that Lark holds, ready to be sent."""
 
-    kind: str
-    content: dict[str, Any]
+    file_key: str
 
 
 # A string is sent as plain text, and a dict as a card.
-Content = str | Card | Stored
+Content = str | Card | Upload
 
 
 @dataclass(frozen=True)
@@ -76,13 +75,13 @@ class Client(Api):
             raise Gone("that message was recalled. Send its text again.")
         return events.fetched_message(items)
 
-    async def upload_file(self, name: str, data: str | bytes) -> Stored:
+    async def upload_file(self, name: str, data: str | bytes) -> Upload:
         """Text is masked. Bytes go as they are."""
         raw = mask(data, self.secrets).encode(errors="replace") if isinstance(data, str) else data
         _check_upload(raw, limits.FILE_BYTES)
         form = {"file_type": "stream", "file_name": name}
         answer = await self.call("POST", "im/v1/files", data=form, files={"file": (name, raw)}, timeout=120)
-        return Stored("file", {"file_key": answer["file_key"]})
+        return Upload(answer["file_key"])
 
     async def download(self, attachment: events.Attachment, path: str, most: int = limits.DOWNLOAD_BYTES) -> str:
         """Save it at `path`, for the user alone, and return its media type. Past `most` bytes nothing is kept."""
@@ -153,8 +152,8 @@ class Client(Api):
     def _message(self, content: Content, key: str | None) -> dict[str, str]:
         if isinstance(content, str):
             kind, encoded = "text", limits.compact({"text": defuse(mask(content, self.secrets))})
-        elif isinstance(content, Stored):
-            kind, encoded = content.kind, limits.compact(content.content)
+        elif isinstance(content, Upload):
+            kind, encoded = "file", limits.compact({"file_key": content.file_key})
         else:
             kind, encoded = "interactive", self._json(content)
         return {"msg_type": kind, "content": encoded, "uuid": key or uuid4().hex}

@@ -39,6 +39,12 @@ def _elements(value: object) -> int:
     return sum(map(_elements, value)) if isinstance(value, list) else 0
 
 
+def shorten(text: str, most: int) -> str:
+    """The text on one line, cut with an ellipsis to `most` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
 def clip(text: str, most: int, *, keep_end: bool = False) -> str:
     """The text, cut with an ellipsis to a `size` of at most `most`. Mask it first: half a secret is not found."""
     if len(text) <= most and size(text) <= most:

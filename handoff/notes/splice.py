@@ -61,9 +61,8 @@ def one_line(value: str) -> str:
 
 def escape(line: str) -> str:
     """The line as text in a list item, whatever Markdown or our own readers would make of it."""
-    if line.startswith(("#", "```", "~~~", "<", ">", "|", "｜", "\\", "[ ]", "[x]", "[X]")) or not line.strip(
-        "-=*_|: "
-    ):
+    opens_markup = line.startswith(("#", "```", "~~~", "<", ">", "|", "｜", "\\", "[ ]", "[x]", "[X]"))
+    if opens_markup or not line.strip("-=*_|: "):
         return "\\" + line
     if width := marker_length(line):
         return f"{line[: width - 1]}\\{line[width - 1 :]}"

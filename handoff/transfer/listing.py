@@ -45,7 +45,7 @@ def inbox(folder: str | None, caller: Party, name: str = "") -> list[View]:
     if name and not waiting:
         raise HandoffError(f"{name} does not wait in the inbox. List the inbox to see what does.")
     keys = ("id", "time", "goal", "repository", "source", "recipient")
-    listed = [{key: views.of(each)[key] for key in keys} for each in waiting]
+    listed = [{key: view[key] for key in keys} for view in map(views.of, waiting)]
     if len(waiting) == 1:
         listed[0]["packet"] = "\n".join([waiting[0].packet, *waiting[0].supplements])
     return listed

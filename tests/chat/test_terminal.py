@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
+from tests.support.bridge import set_settings
 from tests.support.model import ask, question, run
 from tests.support.shell import handoff
-from tests.support.terminal import Desk, configure
+from tests.support.terminal import Desk
 from tests.support.wait import until
 
 APPROVAL = {"claude": ("1", "Do you want to"), "codex": ("y", "Would you like to")}
@@ -19,7 +20,7 @@ def start(repo, agent, name="default"):
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_a_real_terminal_is_shared_with_the_phone(agent, phone, agents, private_tmux, daemon, model, repo):
-    configure("agents", profiles={"codex": {"args": ["--enable", "default_mode_request_user_input"]}})
+    set_settings("agents", profiles={"codex": {"args": ["--enable", "default_mode_request_user_input"]}})
     daemon.start()
     start(repo, agent)
     phone.see("now go to the terminal session default")

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from tests.support.model import Model
-from tests.support.shell import PROJECT, write
+from tests.support.shell import PROJECT, processes, write
 from tests.support.tools import require
 
 TOOLS = PROJECT / ".tools"
@@ -123,14 +123,13 @@ class Agents:
 
     def processes(self):
         """The agent processes that run with this HOME."""
-        found = []
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
-                program = " ".join([process.exe(), *process.cmdline()[:2]])
-                ours = str(TOOLS) in program or str(self.codex_config.parent) in program
-                if ours and process.environ().get("HOME") == str(self.home):
-                    found.append(process)
-        return found
+
+        def is_ours(process):
+            program = " ".join([process.exe(), *process.cmdline()[:2]])
+            ours = str(TOOLS) in program or str(self.codex_config.parent) in program
+            return ours and process.environ().get("HOME") == str(self.home)
+
+        return processes(is_ours)
 
     def close(self):
         """Codex's TUI leaves a daemon behind."""

@@ -1,6 +1,5 @@
 """Many messages through the real daemon, while Lark repeats itself, sockets drop and the daemon is killed."""
 
-import contextlib
 import random
 import re
 import sys
@@ -8,12 +7,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import psutil
-
 from handoff.chat import trust
 from handoff.sessions import tables
 from handoff.sessions.queue import Queue
 from tests.support.bridge import set_settings
+from tests.support.shell import processes
 from tests.support.wait import until
 
 TAG = r"m\d+x"
@@ -32,12 +30,7 @@ def use_echo_agent(folder, scopes=1):
 
 
 def agents_alive(heard):
-    found = []
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            if str(heard) in process.cmdline():
-                found.append(process)
-    return found
+    return processes(lambda each: str(heard) in each.cmdline())
 
 
 def settled(lark, deliveries):

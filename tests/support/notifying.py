@@ -9,18 +9,14 @@ import pytest
 from handoff.hook import spool
 from handoff.notify import failures
 from tests.support.bridge import set_settings
-from tests.support.shell import commit, handoff
+from tests.support.shell import commit, handoff, processes
 from tests.support.wait import until
 
 
 def senders():
     """Those of this HOME."""
-    found = []
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            if "handoff.notify" in process.cmdline() and process.environ().get("HOME") == os.environ["HOME"]:
-                found.append(process)
-    return found
+    home = os.environ["HOME"]
+    return processes(lambda each: "handoff.notify" in each.cmdline() and each.environ().get("HOME") == home)
 
 
 def kill_senders():

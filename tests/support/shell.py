@@ -1,9 +1,12 @@
 """Running the installed command and git as a user would."""
 
+import contextlib
 import os
 import subprocess
 import sys
 from pathlib import Path
+
+import psutil
 
 BIN = Path(sys.executable).parent
 HANDOFF = str(BIN / "handoff")
@@ -37,6 +40,16 @@ def run(cwd, *command, code=0, stdin="", env=None):
     )
     assert code is None or result.returncode == code, f"exit {result.returncode}\n{result.stdout}\n{result.stderr}"
     return result
+
+
+def processes(wanted):
+    """Those for which `wanted` holds. One may end, or refuse to be looked at, meanwhile."""
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            if wanted(process):
+                found.append(process)
+    return found
 
 
 def handoff(cwd, *arguments, **options):

@@ -14,14 +14,11 @@ from handoff.daemon import session_methods
 from handoff.daemon.server import Server
 from handoff.sessions.manager import Sessions
 from handoff.sessions.terminal import launch, tmux
+from tests.support.bridge import set_settings
 from tests.support.tools import require
 from tests.support.wait import eventually
 
 STAND_IN = Path(__file__).with_name("stand_in.py")
-
-
-def configure(section, **values):
-    config.edit(lambda settings: settings.setdefault(section, {}).update(values))
 
 
 def use_stand_in():
@@ -139,7 +136,7 @@ def private_tmux():
 
 @pytest.fixture
 async def host(private_tmux):
-    configure("sessions", burst_seconds=0)
+    set_settings("sessions", burst_seconds=0)
     running = await Host().start()
     yield running
     await running.stop()

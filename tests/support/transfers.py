@@ -11,8 +11,9 @@ from handoff.notes import update
 from handoff.transfer import ledger, service
 from handoff.transfer.courier import Courier
 from handoff.transfer.records import Context, Party
+from tests.support.bridge import set_settings
 from tests.support.shell import commit, handoff
-from tests.support.terminal import Host, configure
+from tests.support.terminal import Host
 from tests.support.wait import eventually
 
 PACKET, SUPPLEMENT, PROCEED = "# Task: ", "# More about the task", " proceed]"
@@ -61,7 +62,7 @@ def project(repo):
 
 @pytest.fixture
 async def courier(private_tmux):
-    configure("sessions", burst_seconds=0)
+    set_settings("sessions", burst_seconds=0)
     host = await Host().start()
     running = Courier(host.sessions)
     running.host = host

@@ -10,9 +10,9 @@ from handoff.errors import HandoffError, NeedsAttention
 from handoff.sessions.records import NotRetryable
 from handoff.transfer import ledger, routes
 from handoff.transfer.records import Party
+from tests.support.bridge import set_settings
 from tests.support.model import fail, hold, run
 from tests.support.shell import handoff, write
-from tests.support.terminal import configure
 from tests.support.transfers import GOAL, PACKET, PROCEED, SUPPLEMENT, answers, becomes, deliveries, id_in, prepare
 from tests.support.wait import eventually
 
@@ -106,7 +106,7 @@ async def test_a_busy_recipient_or_an_early_error_leaves_it_safe_to_send_again(a
     model.on(PACKET, answers("ACCEPT"))
     courier.sessions.create("claude", str(project), "worker")
     job, task = courier.host.send("long job", "worker"), prepare(project)
-    configure("agents", profiles={"broken": {"kind": "codex", "command": "false"}})
+    set_settings("agents", profiles={"broken": {"kind": "codex", "command": "false"}})
     for target, why in (("worker", "busy"), ("nonesuch", "no backend"), ("trae", "inbox:trae")):
         with pytest.raises(HandoffError, match=why):
             await courier.send(task, target)
@@ -166,7 +166,7 @@ async def test_a_changed_account_or_profile_refuses_further_steps(agents, model,
     wrapper = write(home, "wrapper", WRAPPER)
     wrapper.chmod(0o755)
     profile = {"kind": "claude", "command": str(wrapper)}
-    configure("agents", profiles={"work": profile})
+    set_settings("agents", profiles={"work": profile})
     write(home, "account", "one@example.com")
     model.on(PACKET, answers("NEEDS-INFO", "Where?"))
     model.on(SUPPLEMENT, lambda request: write(home, "account", "two@example.com") and answers("ACCEPT")(request))
@@ -174,10 +174,10 @@ async def test_a_changed_account_or_profile_refuses_further_steps(agents, model,
     assert (await courier.send(task, "work")).account == "one@example.com"
     await becomes(task, "needs-info")
 
-    configure("agents", profiles={"work": {**profile, "model": "other"}})
+    set_settings("agents", profiles={"work": {**profile, "model": "other"}})
     with pytest.raises(NeedsAttention, match="profile of work has changed"):
         await courier.supplement(task, "Here")
-    configure("agents", profiles={"work": profile})
+    set_settings("agents", profiles={"work": profile})
     await courier.supplement(task, "Here")
     assert "account of work has changed" in (await becomes(task, "accepted", proceed="failed")).detail
 

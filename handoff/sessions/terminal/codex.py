@@ -25,6 +25,7 @@ from handoff.sessions.terminal.pane import View
 log = logging.getLogger(__name__)
 
 ANSWER_SECONDS = 20
+_GONE = "Codex's app-server has gone. Close the session and start another."
 _THREAD_IN_TITLE = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{15,27}")
 
 
@@ -80,7 +81,7 @@ class Codex:
 
     async def send(self, message: Message) -> None:
         if self._thread is None:
-            raise AgentError("Codex's app-server has gone. Close the session and start another.")
+            raise AgentError(_GONE)
         self._thread.begin(message)
         self._starting = True
 
@@ -130,7 +131,7 @@ class Codex:
         finally:
             writing.cancel()
             self._thread, self._joined = None, False
-            thread.rpc.lose("Codex's app-server has gone. Close the session and start another.")
+            thread.rpc.lose(_GONE)
             self._poke()
             await socket.close()
 

@@ -18,11 +18,10 @@ class HookEvent(msgspec.Struct):
     call: str
 
 
-class Status(msgspec.Struct, rename="camel"):
+class Status(msgspec.Struct):
     """Claude Code keeps this up to date. It stays `busy` while Stop hooks run, and if one makes the turn go on."""
 
     status: str
-    status_updated_at: float = 0  # In milliseconds.
 
 
 class Spool:

@@ -7,8 +7,9 @@ import shutil
 import pytest
 
 from handoff import control
+from tests.support.bridge import set_settings
 from tests.support.shell import BIN, HANDOFF, handoff, run
-from tests.support.terminal import Desk, configure, run_tmux
+from tests.support.terminal import Desk, run_tmux
 from tests.support.wait import until
 
 
@@ -58,5 +59,5 @@ def test_what_is_missing_is_named_with_how_to_get_it(private_tmux, on_demand_dae
     os.symlink(shutil.which("tmux"), tmp_path / "tmux")
     said = handoff(repo, "session", "start", "--agent", "claude-code", code=1, env={"PATH": f"{BIN}:{tmp_path}"}).stderr
     assert "npm install -g @anthropic-ai/claude-code" in said and control.status() is None
-    configure("agents", profiles={"trae": {"command": "sh", "args": ["-c", "echo please sign in; exit 1"]}})
+    set_settings("agents", profiles={"trae": {"command": "sh", "args": ["-c", "echo please sign in; exit 1"]}})
     assert "please sign in" in start(repo, code=1).stderr and listed(repo) == {}

@@ -8,9 +8,10 @@ import pytest
 from handoff.agents.events import Answer, Failed, Finished, Prompt
 from handoff.errors import HandoffError
 from handoff.sessions.records import Closed, Manual, ManualOver, PromptClosed, ScreenChanged
+from tests.support.bridge import set_settings
 from tests.support.model import ask, fail, hold, question, run
 from tests.support.shell import handoff, init_repo, write
-from tests.support.terminal import Desk, configure
+from tests.support.terminal import Desk
 from tests.support.wait import eventually
 
 both = pytest.mark.parametrize("agent", ["claude", "codex"])
@@ -98,7 +99,7 @@ async def test_the_first_answer_wins_from_either_side(agent, agents, model, host
 
 @both
 async def test_questions_take_a_choice_several_or_free_text(agent, agents, model, host, repo):
-    configure("agents", profiles={"codex": {"args": ["--enable", "default_mode_request_user_input"]}})
+    set_settings("agents", profiles={"codex": {"args": ["--enable", "default_mode_request_user_input"]}})
     await host.start_terminal("default", agent, str(repo))
     several = ("Lint", "Tests") if agent == "claude" else ("Tests",)
     asked = [question("Which database?", "Postgres", "SQLite"), question("Called?", "A", "B", header="Name")]
