@@ -12,6 +12,7 @@ from handoff import control
 from handoff.daemon import logs
 from handoff.errors import HandoffError
 from tests.support.lark import APP_SECRET
+from tests.support.model import hold
 from tests.support.notifying import posting, senders
 from tests.support.shell import HANDOFF, commit, git, handoff, init_repo, write
 from tests.support.wait import until
@@ -89,3 +90,16 @@ def test_logs_go_after_seven_days_and_hold_no_exception_text(home):
     logs.DailyFile(echo=False).emit(logging.makeLogRecord(record))
     (line,) = control.recent_logs(1)
     assert "ValueError" in line and "wrote" not in line and "ticket" not in line
+
+
+def test_a_newer_command_waits_for_the_turn_under_way(phone, agents, daemon, model, repo, monkeypatch):
+    before = daemon.start() and control.status()
+    phone.enter(repo)
+    model.on("work", working := hold("Begun. ", "Over."))
+    said = phone.say("work")
+    until(working.reached.is_set)
+    monkeypatch.setattr(control, "__version__", "999.0.0")
+    assert control.ensure_daemon()["started"] == before["started"] and control.status()["upgrade_pending"]
+    working.release()
+    assert not control.successor(before)["upgrade_pending"]
+    phone.reply_to(said, "Over.", "Done")

@@ -70,3 +70,10 @@ async def test_rates_keys_tokens_and_edits_run_out(lark, monkeypatch):
         assert 99991663 in [call.code for call in lark.calls]
         with pytest.raises(Gone):
             await client.patch(first.message_id, cards.card([]))
+
+
+async def test_our_own_labels_are_cut_to_what_lark_takes(lark):
+    long = "a long folder " * 20
+    async with Client(lark.app) as client:
+        await client.send(GROUP, cards.card([cards.form([cards.text_input("name", long)], long, {})]))
+    assert [len(label) for label in lark.sent()[0].buttons] == [100]

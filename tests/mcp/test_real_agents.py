@@ -66,3 +66,12 @@ def test_registering_keeps_what_is_there_and_is_idempotent(project):
     assert json.loads((project / ".mcp.json").read_text())["mcpServers"].keys() == {"mine", "handoff"}
     assert toml.startswith(b'# mine\r\nmodel = "x"\r\n\r\n[mcp_servers.handoff]\r\ncommand = "handoff"')
     assert (project / ".codex/config.toml").read_bytes() == toml
+
+
+def test_a_recipient_decides_by_calling_the_reply_tool(project, agents, model, on_demand_daemon):
+    handoff(project, "skill", "install", "--mcp", "--user")
+    model.on(PACKET, lambda asked: call_mcp("handoff", "handoff_reply", id=id_in(asked), decision="accept"), "Told.")
+    sent = json.loads(handoff(project, "transfer", "to", "claude", "--json", code=2).stdout)
+    handoff(project, "session", "answer", sent["prompts"][0]["id"], "allow")
+    assert "accepted (verified)" in handoff(project, "transfer", "check", sent["id"], "--wait", "60").stdout
+    model.wait_for(PROCEED)

@@ -95,9 +95,10 @@ class Host:
         await self._server.close()
         await self.sessions.shutdown()
 
-    async def start_terminal(self, name, agent, folder):
+    async def start_terminal(self, name, agent, folder, resume=None):
         """What `handoff session start` does."""
-        return await self.sessions.adopt((await launch.launch(self.sessions._registry, name, agent, folder)).name)
+        launched = await launch.launch(self.sessions._registry, name, agent, folder, resume)
+        return await self.sessions.adopt(launched.name)
 
     def heard(self, kind):
         return [notice.event for notice in self.notices if isinstance(notice.event, kind)]
