@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 ANSWER_SECONDS = 20
 _GONE = "Codex's app-server has gone. Close the session and start another."
 _THREAD_IN_TITLE = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{15,27}")
+_NEW_THREAD = ("/new", "/clear", "/fork")
 
 
 class Codex:
@@ -51,12 +52,12 @@ class Codex:
         return self._joined
 
     async def look(self, view: View) -> float | None:
-        shown = _THREAD_IN_TITLE.search(view.title)
+        shown = _shown_thread(view)
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
                 thread = self._thread or await self._connect()
-                if shown and not thread.id.startswith(shown[0]):
-                    await self._follow(thread, shown[0])
+                if shown and not thread.id.startswith(shown):
+                    await self._follow(thread, shown)
                 if thread.id and not self._joined:
                     await self._join(thread)
         except (OSError, WebSocketException, AgentError):
@@ -68,8 +69,8 @@ class Codex:
             return "dialog"
         if self._turns.active:
             return "busy"
-        shown = _THREAD_IN_TITLE.search(view.title)
-        return None if shown and self._thread and self._thread.id.startswith(shown[0]) else "unknown"
+        shown = _shown_thread(view)
+        return None if shown and self._thread and self._thread.id.startswith(shown) else "unknown"
 
     async def needs_brief(self) -> bool:
         if self._joined or self._thread is None:
@@ -78,6 +79,14 @@ class Codex:
             listed = await self._thread.rpc.request("hooks/list", {"cwds": [self._session.folder]})
             return not any(map(_gives_brief, (hook for entry in listed["data"] for hook in entry["hooks"])))
         return True
+
+    def has_obeyed(self, command: str, before: View, now: View) -> bool:
+        # The input line empties before the TUI changes threads, and our prompts do not wait in line behind it.
+        word, *arguments = command.split()
+        shown = _shown_thread(now)
+        if word == "/resume" and arguments and _THREAD_IN_TITLE.match(arguments[0]):
+            return bool(shown) and arguments[0].startswith(shown)
+        return word not in _NEW_THREAD or shown not in ("", _shown_thread(before))
 
     async def send(self, message: Message) -> None:
         if self._thread is None:
@@ -149,6 +158,8 @@ class Codex:
     async def _follow(self, thread: CodexThread, prefix: str) -> None:
         """The TUI shows another thread, after /new or /resume."""
         loaded = (await thread.rpc.request("thread/loaded/list", {}))["data"]
+        if self._turns.active and thread.id in loaded:
+            return  # A turn goes on out of sight, so it is seen to its end first.
         if found := next((each for each in loaded if each.startswith(prefix)), None):
             left, joined = thread.id, self._joined
             thread.id, self._joined = found, False
@@ -178,6 +189,12 @@ class Codex:
             turns = await thread.rpc.request("thread/turns/list", {"threadId": thread.id, "limit": 1})
             return next(iter(turns["data"]), None)
         return None
+
+
+def _shown_thread(view: View) -> str:
+    """The start of its id: the title cuts it short."""
+    found = _THREAD_IN_TITLE.search(view.title)
+    return found[0] if found else ""
 
 
 def _gives_brief(hook: Json) -> bool:

@@ -72,6 +72,9 @@ class Hooked:
     async def needs_brief(self) -> bool:
         return not self._used and not self.reports_prompts
 
+    def has_obeyed(self, command: str, before: View, now: View) -> bool:
+        return True  # A prompt is typed behind the command.
+
     async def send(self, message: Message) -> None:
         await keyboard.enter_prompt(self._pane, _MENTION.sub(self._disarm, message.with_paths()))
         self._turn = self._turn or Turn(time.time())

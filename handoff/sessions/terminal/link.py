@@ -23,6 +23,9 @@ class Link(Protocol):
     async def needs_brief(self) -> bool:
         """The conversation is fresh, and no hook gives it the brief."""
 
+    def has_obeyed(self, command: str, before: View, now: View) -> bool:
+        """After this slash command was entered, the next prompt would reach the conversation that it led to."""
+
     async def send(self, message: Message) -> None: ...
 
     def answer(self, prompt_id: str, answer: Answer) -> bool: ...

@@ -117,7 +117,7 @@ class Terminal(Worker):
             if reason := self.link.obstacle(await self.pane.view()):
                 raise NotNow(reason)
             if run.command and message.text.startswith("/"):
-                await keyboard.enter_prompt(self.pane, message.text)
+                await self._enter_command(message.text)
                 self.end("finished")  # If it begins a turn, that is told of like one from the keyboard.
             else:
                 await self.link.send(message)
@@ -159,7 +159,7 @@ class Terminal(Worker):
         command = f"/resume {keyboard.one_line(conversation)}" if conversation else self.pane.dialect.new
         try:
             async with self._hands:
-                await keyboard.enter_prompt(self.pane, command)
+                await self._enter_command(command)
         except NotNow:
             raise HandoffError(f"{self.session.name} shows a draft or a dialog. Clear it, and try again.") from None
         self.update(briefed=conversation is not None)
@@ -189,6 +189,12 @@ class Terminal(Worker):
         line = keyboard.one_line(text)
         actions = [partial(self.pane.paste, line, as_keys=True)] if line else []
         return await self._by_hand(fingerprint, *actions, *([partial(self.pane.press, "enter")] if submit else []))
+
+    async def _enter_command(self, command: str) -> None:
+        obeyed = partial(self.link.has_obeyed, command, await self.pane.view())
+        await keyboard.enter_prompt(self.pane, command)
+        if not obeyed(await self.pane.view_when(obeyed)):
+            raise HandoffError(f"{self.session.name} is still in the same conversation. Look at the terminal.")
 
     async def _by_hand(self, fingerprint: str | None, *actions: Callable[[], Awaitable[None]]) -> Screen:
         """Do what a person asked for, if the screen is still the one that they saw."""
