@@ -11,6 +11,7 @@ import pytest
 from handoff import control
 from handoff.daemon import logs
 from handoff.errors import HandoffError
+from handoff.notify import lock
 from tests.support.lark import APP_SECRET
 from tests.support.model import hold
 from tests.support.notifying import posting, senders
@@ -67,7 +68,8 @@ def test_it_sends_the_outbox_and_watches_only_where_asked(quick, daemon, tmp_pat
     for count, root in enumerate((other, watched), 1):
         commit(root, f"Work in {root.name}", {"a.py": ""})
         until(lambda count=count: len(quick.sent()) == count)
-    assert not senders()
+    until(lambda: not senders())  # Each commit starts one, which ends on finding the lock taken.
+    assert lock.try_acquire() is None
     handoff(other, "update", "--blocker", "Unheard")
     attempts = iter(range(100))
 
