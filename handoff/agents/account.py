@@ -1,10 +1,10 @@
 """The account that an agent says it is signed in to. It is asked; its credential files are never read."""
 
 import asyncio
-import contextlib
 import json
 import os
 
+from handoff import waiting
 from handoff.agents.codex_thread import CodexThread
 from handoff.agents.driver import AgentError
 from handoff.agents.process import AgentProcess
@@ -27,17 +27,8 @@ async def account(profile: Profile) -> str | None:
 
 
 async def run(profile: Profile, *arguments: str) -> tuple[int | None, str, str]:
-    """One of the agent's own subcommands: exit code, stdout and stderr. It runs where no project can configure it."""
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *profile.argv(*arguments), stdin=pipe, stdout=pipe, stderr=pipe, env=profile.environment(), cwd=os.sep
-    )
-    try:
-        out, err = await process.communicate(b"")
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            process.kill()
-    return process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
+    """One of the agent's own subcommands: exit code, stdout and stderr."""
+    return await waiting.program(profile.argv(*arguments), profile.environment())
 
 
 async def _claude(profile: Profile) -> list[object]:

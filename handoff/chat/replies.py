@@ -21,6 +21,7 @@ from handoff.chat.views import View
 from handoff.lark import cards
 from handoff.lark.errors import BadCredentials, LarkError, Permanent, QuotaExhausted
 from handoff.sessions.records import Reason, Run
+from handoff.waiting import at_most
 
 log = logging.getLogger(__name__)
 # A changed card makes no sound. After this long people have looked away, so the answer is a new message.
@@ -98,8 +99,7 @@ class RunReply:
         while True:
             await self._changed.wait()
             if delay := pace.delay(time.monotonic()):
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._ended.wait(), delay)
+                await at_most(delay, self._ended.wait())
             self._changed.clear()
             if not self._run.active:
                 return

@@ -15,6 +15,7 @@ from handoff.lark.errors import Gone, Permanent, RateLimited, Retryable
 from handoff.lark.settings import App, Webhook
 from handoff.notify import card, intake, settings
 from handoff.notify.outbox import Frozen, Outbox
+from handoff.waiting import at_most
 
 log = logging.getLogger(__name__)
 LOOK_SECONDS = 0.25
@@ -76,8 +77,7 @@ class Sender:
                 least = error.wait if isinstance(error, RateLimited) else chosen.retry_seconds
                 self._outbox.note_attempt(name, started, least, str(error))
                 backoff = min(chosen.retry_seconds * 2 ** (failures - 1), LONGEST_RETRY) * random.uniform(0.75, 1)
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(news.wait(), backoff)
+                await at_most(backoff, news.wait())
             except HandoffError as error:
                 log.warning("cards are held: %s", error)
                 self._outbox.note_attempt(name, started, 0, str(error), held=True)

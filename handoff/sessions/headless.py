@@ -18,6 +18,7 @@ from handoff.sessions.pool import Pool
 from handoff.sessions.records import ConversationLost, Reason, Run, Session
 from handoff.sessions.registry import real_folder
 from handoff.sessions.worker import Worker
+from handoff.waiting import at_most
 
 log = logging.getLogger(__name__)
 
@@ -81,8 +82,8 @@ class Headless(Worker):
         if (run := self.run) is None:
             return False
         if run.state == "running" and self.driver:
-            with contextlib.suppress(AgentError, TimeoutError):
-                await asyncio.wait_for(self.driver.interrupt(), STOP_GRACE_SECONDS)
+            with contextlib.suppress(AgentError):
+                await at_most(STOP_GRACE_SECONDS, self.driver.interrupt())
             if await self.ended_within(run, STOP_GRACE_SECONDS):
                 return True
         self.end("stopped")

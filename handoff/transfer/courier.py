@@ -16,6 +16,7 @@ from handoff.sessions.records import Notice, RunChanged, Session
 from handoff.transfer import aftermath, dispatch, ledger, outcome, routes, sources, steps, targets
 from handoff.transfer.records import AWAITED, Decision, Party, Transfer
 from handoff.transfer.routes import Route
+from handoff.waiting import at_most
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +53,7 @@ class Courier:
             self._watching = bool(ages)
             # An answer is likeliest soon after the message, so the pauses grow with its age.
             pauses = [min(60.0, max(0.1, age / 20)) for age in ages if age < WATCH_SECONDS]
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._wake.wait(), min(pauses, default=None))
+            await at_most(min(pauses, default=None), self._wake.wait())
 
     async def send(
         self, task_id: str, target: str, new: bool = False, acknowledge_only: bool = False, trust: bool = False

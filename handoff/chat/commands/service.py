@@ -17,6 +17,7 @@ from handoff.lark import cards, limits
 from handoff.lark.errors import LarkError
 from handoff.notes import tree
 from handoff.sessions import settings as session_settings
+from handoff.waiting import at_most
 
 LOG_LINES = 200
 _MARKS = {"ok": "✓", "warn": "!", "fail": "✗", "skip": "–"}
@@ -84,7 +85,7 @@ async def stop_daemon(call: Call) -> Reply:
     if call.argument and syntax.number(call.argument) not in (1, os.getpid()):
         raise Refusal("no_such_daemon", pid=os.getpid())
     inbox.finish(call.request.key)
-    with contextlib.suppress(LarkError, TimeoutError):
-        await asyncio.wait_for(call.chat.post.send(call.request.address, t("exiting")), 5)
+    with contextlib.suppress(LarkError):
+        await at_most(5, call.chat.post.send(call.request.address, t("exiting")))
     call.chat.stop_daemon()
     return None

@@ -6,7 +6,7 @@ import shutil
 import sys
 from typing import NamedTuple
 
-from handoff import config
+from handoff import config, waiting
 from handoff.errors import HandoffError
 
 TIMEOUT_SECONDS = 20
@@ -36,21 +36,14 @@ def command() -> list[str]:
 async def run(*commands: list[str], stdin: bytes = b"", env: dict[str, str] | None = None) -> str:
     """Run the commands in one go, up to the first that fails."""
     words = [word for each in commands for word in (";", *each)][1:]
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *command(), *words, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd="/"
-    )
     try:
-        out, err = await asyncio.wait_for(process.communicate(stdin), TIMEOUT_SECONDS)
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            code, out, err = await waiting.program([*command(), *words], env, stdin)
     except TimeoutError:
         raise HandoffError("tmux does not answer. See whether `handoff session attach` works.") from None
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
-    if process.returncode == 0:
-        return out.decode(errors="replace")
-    said = " ".join(err.decode(errors="replace").split())
+    if code == 0:
+        return out
+    said = " ".join(err.split())
     raise Gone if any(words in said for words in _NOT_THERE) else HandoffError(f"tmux failed: {said}")
 
 

@@ -25,6 +25,7 @@ from handoff.sessions.terminal.link import Link
 from handoff.sessions.terminal.pane import Pane, View
 from handoff.sessions.terminal.permissions import Decision, Request
 from handoff.sessions.worker import NotNow, Worker
+from handoff.waiting import at_most
 
 log = logging.getLogger(__name__)
 
@@ -245,8 +246,7 @@ class Terminal(Worker):
             except Exception:
                 log.exception("could not look at the terminal", extra={"session": self.session.name})
                 self._again = 5
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._poked.wait(), self._again)
+            await at_most(self._again, self._poked.wait())
 
     async def _look(self) -> View:
         self.looked_at = time.time()

@@ -1,0 +1,28 @@
+"""Waits that end when they are cancelled. On Python 3.11, `asyncio.wait_for` can lose a cancellation."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable
+
+_DYING_SECONDS = 1
+
+
+async def at_most(seconds: float | None, work: Awaitable[object]) -> None:
+    """Give it up quietly when the time is over. None is no limit."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await work
+
+
+async def program(argv: list[str], env: dict[str, str] | None, stdin: bytes = b"") -> tuple[int | None, str, str]:
+    """Its exit code, stdout and stderr. It runs where no project can configure it, and is killed if we give up."""
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(*argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd="/")
+    try:
+        out, err = await process.communicate(stdin)
+    finally:
+        if process.returncode is None:
+            process.kill()
+            # This also waits for its pipes, which it may have handed to a server that hangs.
+            await at_most(_DYING_SECONDS, process.wait())
+    return process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
