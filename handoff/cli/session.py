@@ -37,7 +37,9 @@ def start(
     cwd: Annotated[str, typer.Option(metavar="PATH", help="The folder to work in.")] = ".",
     resume: Annotated[str | None, typer.Option(metavar="[ID]", help="Resume a conversation, or pick one.")] = None,
     resume_last: Annotated[bool, typer.Option("--resume-last", help="Resume the latest one here.")] = False,
-    resume_all: Annotated[bool, typer.Option("--resume-all", help="Pick one from any folder.")] = False,
+    resume_all: Annotated[
+        bool, typer.Option("--resume-all", help="Pick one from any folder. In Claude Code, press Ctrl-A.")
+    ] = False,
     no_attach: Annotated[bool, typer.Option("--no-attach", help="Leave it running in the background.")] = False,
 ) -> None:
     """Run an agent in managed tmux, and enter it."""

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from handoff.agents.events import Failed, Finished, Option, Prompt, Question, Text, ToolCall
-from handoff.chat import media
+from handoff.chat import media, replies
 from tests.support.bridge import set_settings
 from tests.support.diary import project
 from tests.support.lark import APP_SECRET, BOT
@@ -60,6 +60,16 @@ def test_one_card_streams_words_and_tools_and_no_secret(bridge, phone):
     phone.wait_on(card, "It was", "Done")
     sent = b"".join(call.raw for call in phone.lark.api_calls()).decode()
     assert phone.lark.sent() == [card] and APP_SECRET[:20] not in sent and TOKEN not in sent
+
+
+def test_a_late_answer_is_a_new_message_and_not_only_a_silent_change(bridge, phone, monkeypatch):
+    monkeypatch.setattr(replies, "WATCHED_SECONDS", 0)
+    said = phone.say("HOLD on")
+    bridge.agent().emit(Text("Looking. "))
+    card = phone.reply_to(said, "Looking.")
+    bridge.agent().emit(Finished("Found it."))
+    bridge.settle()
+    assert [(each is card, "Found it." in each.text) for each in phone.lark.sent()] == [(True, False), (False, True)]
 
 
 @pytest.mark.parametrize("lines", [600, 20_000])

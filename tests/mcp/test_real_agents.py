@@ -68,10 +68,14 @@ def test_registering_keeps_what_is_there_and_is_idempotent(project):
     assert (project / ".codex/config.toml").read_bytes() == toml
 
 
-def test_a_recipient_decides_by_calling_the_reply_tool(project, agents, model, on_demand_daemon):
+@pytest.mark.parametrize("recipient", ["claude", "codex"])
+def test_a_recipient_decides_by_calling_the_reply_tool(recipient, project, agents, model, on_demand_daemon):
     handoff(project, "skill", "install", "--mcp", "--user")
+    # Otherwise Codex may begin its first turn without our tools, and has to decide in words.
+    table = "[mcp_servers.handoff]"
+    agents.codex_config.write_text(agents.codex_config.read_text().replace(table, f"{table}\nrequired = true"))
     model.on(PACKET, lambda asked: call_mcp("handoff", "handoff_reply", id=id_in(asked), decision="accept"), "Told.")
-    sent = json.loads(handoff(project, "transfer", "to", "claude", "--json", code=2).stdout)
+    sent = json.loads(handoff(project, "transfer", "to", recipient, "--json", code=2).stdout)
     handoff(project, "session", "answer", sent["prompts"][0]["id"], "allow")
     assert "accepted (verified)" in handoff(project, "transfer", "check", sent["id"], "--wait", "60").stdout
     model.wait_for(PROCEED)

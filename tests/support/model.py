@@ -18,6 +18,7 @@ from tests.support import model_wire
 from tests.support.wait import until
 
 SUMMARY = "Summary of the conversation so far."
+TITLE = "A scripted conversation"
 
 
 @dataclass
@@ -146,7 +147,7 @@ class Model:
     def step_for(self, request):
         self.all_requests.append(request)
         if request.purpose != "turn":
-            return say(SUMMARY if request.purpose == "compaction" else '{"title": "A scripted conversation"}')
+            return say(SUMMARY if request.purpose == "compaction" else json.dumps({"title": TITLE}))
         steps = next((steps for trigger, steps in reversed(self._rules) if trigger in request.prompt), ())
         step = steps[len(request.results)] if len(request.results) < len(steps) else "ok"
         step = step(request) if callable(step) else step

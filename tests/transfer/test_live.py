@@ -1,6 +1,7 @@
 """Recipients that somebody has open: in a terminal of their own, or in a managed one."""
 
 import json
+import shlex
 import subprocess
 
 import pytest
@@ -9,6 +10,7 @@ from handoff.agents import history, live, profiles
 from handoff.errors import HandoffError, NeedsAttention
 from handoff.transfer.records import Party
 from tests.support.model import hold
+from tests.support.shell import handoff
 from tests.support.terminal import Desk, run_tmux
 from tests.support.transfers import PACKET, PROCEED, SUPPLEMENT, answers, becomes, deliveries, prepare
 from tests.support.wait import eventually
@@ -86,3 +88,22 @@ async def test_a_closed_conversation_is_resumed_and_one_with_no_channel_gets_the
     await courier.send(task, past.id)
     assert (await becomes(task, "accepted")).recipient.conversation == past.id
     assert "earlier work" in model.wait_for(PACKET).text
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+async def test_open_hands_a_headless_conversation_to_a_terminal(
+    name, agents, model, project, private_tmux, on_demand_daemon
+):
+    model.on(PACKET, answers("ACCEPT", "On it."))
+    model.on(PROCEED, working := hold("Begun. ", "All done."))
+    sent = json.loads(handoff(project, "transfer", "to", name, "--json").stdout)
+    await eventually(working.reached.is_set)
+    assert "is at work" in handoff(project, "transfer", "open", sent["id"], code=2).stderr
+    working.release()
+    printed = await eventually(lambda: handoff(project, "transfer", "open", sent["id"], code=None).stdout)
+    _, *arguments = shlex.split(printed)
+    handoff(project, *arguments, "--no-attach")
+    desk = Desk(arguments[arguments.index("--name") + 1])
+    await desk.sees("All done.")
+    await desk.submit("and now?")
+    assert "All done." in model.wait_for("and now?").text
