@@ -6,7 +6,7 @@ import os
 import stat
 import zlib
 
-from handoff import git
+from handoff import files, git
 from handoff.notes import tree
 
 # Past these, uncommitted files are known by size and time instead of being read.
@@ -63,7 +63,8 @@ class Code:
                 self.branch = parts[2]
 
     def _add(self, parts: list[str], path: str) -> None:
-        if path and path != tree.INDEX and not path.startswith(f"{tree.FOLDER}/"):
+        ours = path == tree.INDEX or path.startswith(f"{tree.FOLDER}/") or path.endswith(files.DRAFT_SUFFIX)
+        if path and not ours:
             self.uncommitted[path] = parts[5] if parts[0] == "1" else ""
             self.untracked.update([path] if parts[0] == "?" else [])
 
@@ -117,9 +118,10 @@ def _identify(root: str, modes: dict[str, str]) -> dict[str, str]:
     room = _HASHED_BYTES
     for path, mode in modes.items():
         full = os.path.join(root, path)
-        if not os.path.lexists(full):
+        try:
+            state = os.lstat(full)
+        except OSError:
             continue
-        state = os.lstat(full)
         if stat.S_ISLNK(state.st_mode):
             entries[path] = "120000 " + git.run(root, "hash-object", "--stdin", stdin=os.fsencode(os.readlink(full)))
         elif stat.S_ISDIR(state.st_mode):
@@ -131,11 +133,22 @@ def _identify(root: str, modes: dict[str, str]) -> dict[str, str]:
             hashed[path] = mode if mode.startswith("100") else "100755" if executable else "100644"
         else:
             entries[path] = f"{state.st_size} {state.st_mtime_ns}"
-    if hashed:
-        names = os.fsencode("".join(os.path.join(root, path) + "\n" for path in hashed))
-        ids = git.run(root, "hash-object", "--stdin-paths", stdin=names).split()
-        entries.update((path, f"{mode} {blob}") for (path, mode), blob in zip(hashed.items(), ids, strict=True))
+    entries.update((path, f"{hashed[path]} {blob}") for path, blob in _blob_ids(root, list(hashed)).items())
     return entries
+
+
+def _blob_ids(root: str, paths: list[str]) -> dict[str, str]:
+    """Less those that have gone meanwhile, as an editor's or a build's files do."""
+    while paths:
+        names = os.fsencode("".join(os.path.join(root, path) + "\n" for path in paths))
+        try:
+            return dict(zip(paths, git.run(root, "hash-object", "--stdin-paths", stdin=names).split(), strict=True))
+        except git.GitError:
+            left = [path for path in paths if os.path.lexists(os.path.join(root, path))]
+            if left == paths:
+                raise
+            paths = left
+    return {}
 
 
 def _can_hash(path: str, state: os.stat_result) -> bool:

@@ -113,3 +113,21 @@ def test_compaction_does_not_make_an_old_snapshot_new(fresh):
     assert maintain(str(fresh), compact=True).moved and says(fresh).commits == 3
     commit(fresh)
     assert says(fresh).commits == 3
+
+
+def test_another_writers_draft_is_not_code(repo):
+    before = says(begin(repo))
+    write(repo, ".AGENT_HANDOFF.md.4b7d92c4.handoff-tmp", "half")
+    assert (says(repo).uncommitted, says(repo).fingerprint) == ([], before.fingerprint)
+
+
+def test_a_file_that_goes_while_git_reads_the_code_counts_as_gone(repo):
+    begin(repo)
+    # git runs the filter as it hashes the first file, and so misses the second.
+    write(repo, ".git/info/attributes", "first.txt filter=tidy\n")
+    git(repo, "config", "filter.tidy.clean", "rm -f second.swp; cat")
+    write(repo, "first.txt", "stays")
+    write(repo, "second.swp", "an editor's")
+    found = says(repo)
+    assert not (repo / "second.swp").exists()
+    assert (found.problem, found.fingerprint) == ("", says(repo).fingerprint)
