@@ -89,7 +89,8 @@ class Post:
     async def _send_text(self, to: Address, text: str, key: str) -> None:
         if comment := to.comment:
             try:
-                return await self.attempt(self.client.answer_comment(comment, text))
+                async with self._turn(to):
+                    return await self.attempt(self.client.answer_comment(comment, text))
             except LarkError as error:
                 # Comments have no idempotency key, so another try might answer twice.
                 to, text = Address(private_scope(comment.sender)), f"{t('comment_failed', cause=error)}\n\n{text}"
@@ -103,10 +104,9 @@ class Post:
         chat, in_topic = id_of(to.scope), kind_of(to.scope) == "topic"
         if isinstance(content, str) and limits.size(content) > limits.TEXT_BYTES:
             raise ContentRefused("too long for a text message. Send a file.")
-        turn = self._turns.setdefault(chat, asyncio.Lock())
 
         async def deliver(parent: str) -> str:
-            async with turn:
+            async with self._turn(to):
                 if parent:
                     sent = await self.client.reply(parent, content, key=key, in_thread=in_topic, chat_id=chat)
                 else:
@@ -121,6 +121,10 @@ class Post:
             except Gone:
                 log.info("the message to reply to is gone", extra={"scope": to.scope})
         return await self._persist(lambda: deliver(scopes.get(to.scope).anchor if in_topic else ""))
+
+    def _turn(self, to: Address) -> asyncio.Lock:
+        """One message at a time in each chat or document, so that none overtakes another."""
+        return self._turns.setdefault(id_of(to.scope), asyncio.Lock())
 
     async def _persist(self, call: Callable[[], Awaitable[Result]]) -> Result:
         pause = 1

@@ -133,7 +133,11 @@ def test_comments_are_answered_in_order_where_they_were_made(bridge, phone):
     second = phone.delivered(phone.lark.comment("second", user="ou_user"))
     phone.delivered(phone.lark.comment("not for the bot", mention=False))
     assert "> a passage" in bridge.turn("HOLD first")[1].text and len(bridge.turns) == 1
+    phone.lark.fail("hold", "POST .*/replies")  # Lark is slow with the first answer, and the second is ready.
     bridge.agent().emit(Finished("first answer"))
+    bridge.turn("second")
+    phone.ask("/status")
+    phone.lark.heal()
     bridge.settle()
     assert phone.lark.comment_answers() == [(first.message_id, "first answer"), (second.message_id, "echo: second")]
 
