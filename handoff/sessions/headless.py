@@ -47,6 +47,11 @@ class Headless(Worker):
     def wants_to_run(self) -> bool:
         return not (self.closed or self.session.held) and bool(self.hub.queue.queued(self.session.name))
 
+    def drop(self, runs: list[Run]) -> list[Run]:
+        dropped = super().drop(runs)
+        self._pool.wake_front()  # A place may have been kept for them.
+        return dropped
+
     async def obstacle(self, run: Run) -> Reason | None:
         return None if await self._pool.admit(self) else "pool"
 

@@ -125,7 +125,7 @@ class Sessions:
         worker = self._worker(name)
         worker.update(held=why)
         worker.wake()
-        self._pool.wake_line()
+        self._pool.wake_front()
 
     def release(self, name: str) -> None:
         self.hold(name, "")
@@ -185,7 +185,6 @@ class Sessions:
         """Drop the queue and interrupt the turn. Returns whether there was a turn, and what was dropped."""
         worker = self._worker(name)
         dropped = worker.drop(self._queue.queued(worker.session.name))
-        self._pool.wake_line()
         return await worker.interrupt(), dropped
 
     async def cancel(self, run_id: str) -> bool:
@@ -198,7 +197,6 @@ class Sessions:
             return await worker.interrupt()
         worker.drop([run])
         worker.wake()
-        self._pool.wake_line()
         return True
 
     def run(self, run_id: str) -> Run | None:

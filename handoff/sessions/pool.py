@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from handoff.errors import HandoffError
 from handoff.sessions import settings
 
 if TYPE_CHECKING:
@@ -14,23 +15,19 @@ class Pool:
     def __init__(self) -> None:
         self.members: list[Headless] = []  # Least recently used first.
         self._line: list[Headless] = []  # Waiting for a place, in order of arrival.
+        self._size = 0  # As the settings last gave it.
 
     async def admit(self, worker: Headless) -> bool:
         """Give the worker a place, or put it in line for one."""
-        size = settings.load().pool_size
-        others = [member for member in self.members if member is not worker]
-        idle = [member for member in others if member.idle]
-        self._line = [waiter for waiter in self._line if waiter is worker or waiter.wants_to_run()]
-        ahead = self._line.index(worker) if worker in self._line else len(self._line)
-        # Even a warm worker gives way, or a busy chat would starve the others.
-        if size - len(others) + len(idle) <= ahead:
-            if worker not in self._line:
-                self._line.append(worker)
-                self.wake_line(but=worker)
+        self._read_size()
+        # Even a warm worker joins the line, or a busy chat would starve the others.
+        if worker not in self._line:
+            self._line.append(worker)
+        if worker not in self.wake_front(but=worker):
             return False
-        if worker in self._line:
-            self._line.remove(worker)
-        evicted = idle[: max(0, len(others) + 1 - size)]
+        self._line.remove(worker)
+        others = [member for member in self.members if member is not worker]
+        evicted = [member for member in others if member.idle][: max(0, len(others) + 1 - self._size)]
         self.members = [*(member for member in others if member not in evicted), worker]
         worker.idle = False
         for member in evicted:
@@ -41,9 +38,27 @@ class Pool:
         """The worker's turn is over. It keeps its place only while it has a process."""
         if worker in self.members and worker.driver is None:
             self.members.remove(worker)
-        self.wake_line()
+        self.wake_front()
 
-    def wake_line(self, but: Headless | None = None) -> None:
-        for waiter in self._line:
-            if waiter is not but:
+    def wake_front(self, but: Headless | None = None) -> list[Headless]:
+        """Wake and return those whom there is a place for. The rest sleep on, so a long line costs no more."""
+        places = self._size - sum(not member.idle for member in self.members if member is not but)
+        front: list[Headless] = []
+        while len(front) < min(places, len(self._line)):
+            waiter = self._line[len(front)]
+            if waiter is but:
+                front.append(waiter)
+            elif waiter.wants_to_run():
+                front.append(waiter)
                 waiter.wake()
+            else:
+                self._line.remove(waiter)
+        return front
+
+    def _read_size(self) -> None:
+        try:
+            self._size = settings.load().pool_size
+        except HandoffError:
+            while self._line:  # Each is to hear the cause, as no place will come.
+                self._line.pop().wake()
+            raise
