@@ -1,6 +1,7 @@
 """What the daemon runs beside the sessions."""
 
 import asyncio
+import gc
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
@@ -40,6 +41,7 @@ def _chat(sessions: Sessions, courier: Courier, stop: Callable[[], None]) -> Par
             await asyncio.sleep(SETTINGS_CHECK_SECONDS)
         from handoff.chat.bridge import Bridge
 
+        gc.freeze()  # Modules stay for good, and searching them for garbage would hold up acknowledgements.
         bridge = Bridge(sessions, courier, stop)
         part.status = bridge.status
         await bridge.run()

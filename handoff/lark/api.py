@@ -17,6 +17,8 @@ Result = TypeVar("Result")
 # Lark hands out a new token only in the last 30 minutes of the old one.
 _RENEW_EARLY = 600
 _LONGEST_WAIT = 65
+# httpx's work for each call grows with the calls under way, and a burst of them would hold up acknowledgements.
+_CALLS_AT_ONCE = 10
 
 
 class Api:
@@ -28,6 +30,7 @@ class Api:
         self._attempts, self._backoff = attempts, backoff
         self._http = http.connect(app.base_url, timeout)
         self._pace = http.Pace()
+        self._under_way = asyncio.Semaphore(_CALLS_AT_ONCE)
         self._token, self._token_until = "", 0.0
         self._token_lock = asyncio.Lock()
 
@@ -63,7 +66,8 @@ class Api:
             # An API is its method and its path without the ids.
             await self._pace.wait(" ".join([method, *filter(str.isalpha, path.split("/"))]), limits.PER_API)
             headers = {**options.get("headers", {}), **authorization}
-            response = await self._http.request(method, self._url(path), **{**options, "headers": headers})
+            async with self._under_way:
+                response = await self._http.request(method, self._url(path), **{**options, "headers": headers})
             try:
                 answer = http.answer(response)
             except LarkError as error:
