@@ -7,6 +7,17 @@ from collections.abc import Awaitable
 _DYING_SECONDS = 1
 
 
+class Turnstile:
+    """The loop reads no socket until all ready tasks have run. Here they go on one at a time, with reads between."""
+
+    def __init__(self) -> None:
+        self._line = asyncio.Lock()
+
+    async def wait(self) -> None:
+        async with self._line:
+            await asyncio.sleep(0)
+
+
 async def at_most(seconds: float | None, work: Awaitable[object]) -> None:
     """Give it up quietly when the time is over. None is no limit."""
     with contextlib.suppress(TimeoutError):

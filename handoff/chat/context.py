@@ -16,6 +16,7 @@ from handoff.lark.errors import LarkError
 from handoff.sessions.manager import Sessions
 from handoff.sessions.records import Session
 from handoff.transfer.courier import Courier
+from handoff.waiting import Turnstile
 
 log = logging.getLogger(__name__)
 Reply = View | str | None
@@ -31,6 +32,7 @@ class Chat:
     reconnect: Callable[[], None]
     stop_daemon: Callable[[], None]
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
+    turnstile: Turnstile = field(default_factory=Turnstile)  # Work that can wait for acknowledgements to go first.
     shells: dict[asyncio.Event, str] = field(default_factory=dict)  # What ends each running /shell, and its scope.
     listings: dict[str, list[str]] = field(default_factory=dict)  # The conversations that /resume last showed.
     handing: dict[str, Address] = field(default_factory=dict)  # Session id to where /handoff is being asked.

@@ -100,6 +100,7 @@ class RunReply:
             await self._changed.wait()
             if delay := pace.delay(time.monotonic()):
                 await at_most(delay, self._ended.wait())
+            await self._chat.turnstile.wait()
             self._changed.clear()
             if not self._run.active:
                 return

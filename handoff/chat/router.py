@@ -1,6 +1,5 @@
 """Stored requests, handled in order within each scope: a command goes to its handler, and the rest to the agent."""
 
-import asyncio
 import logging
 from collections import deque
 
@@ -22,7 +21,6 @@ class Router:
     def __init__(self, chat: Chat) -> None:
         self._chat = chat
         self._lanes: dict[tuple[str, bool], deque[Request]] = {}
-        self._arrivals = 0
 
     def recover(self) -> None:
         for request in inbox.in_state("started"):
@@ -39,20 +37,11 @@ class Router:
             self._lanes[lane] = deque()
             self._chat.spawn(self._drain(lane))
         self._lanes[lane].append(request)
-        self._arrivals += 1
-
-    async def _let_others_in(self) -> None:
-        """Starting an agent holds the loop, so events that came together are all acknowledged first."""
-        for _ in range(20):
-            arrivals = self._arrivals
-            await asyncio.sleep(0.005)
-            if arrivals == self._arrivals:
-                return
 
     async def _drain(self, lane: tuple[str, bool]) -> None:
         try:
-            await self._let_others_in()
             while self._lanes[lane]:
+                await self._chat.turnstile.wait()
                 request = self._lanes[lane].popleft()
                 command, argument = table.find(request.text) or (None, "")
                 if command and command.slow:

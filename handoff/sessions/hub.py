@@ -9,6 +9,7 @@ from handoff.sessions import tables
 from handoff.sessions.queue import Queue
 from handoff.sessions.records import Notice
 from handoff.sessions.registry import Registry
+from handoff.waiting import Turnstile
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,7 @@ class Hub:
         self.queue = Queue(self.database, clock)
         self.subscribers: list[Callable[[Notice], None]] = []
         self.tasks: set[asyncio.Task[Any]] = set()
+        self.turnstile = Turnstile()
         self.open = False  # Runs start only between the manager's start and its shutdown.
 
     def publish(self, notice: Notice) -> None:

@@ -181,7 +181,10 @@ class Worker(ABC):
         return moved
 
     async def _drain(self) -> None:
-        while self._woken and self.hub.open and not self.closed:
+        while self._woken:
+            await self.hub.turnstile.wait()
+            if self.closed or not self.hub.open:
+                return
             self._woken = False
             if not (waiting := self.hub.queue.queued(self.session.name)):
                 continue
