@@ -23,7 +23,7 @@ class Pool:
         # Even a warm worker joins the line, or a busy chat would starve the others.
         if worker not in self._line:
             self._line.append(worker)
-        if worker not in self.wake_front(but=worker):
+        if worker not in self.wake_front():
             return False
         self._line.remove(worker)
         others = [member for member in self.members if member is not worker]
@@ -40,20 +40,17 @@ class Pool:
             self.members.remove(worker)
         self.wake_front()
 
-    def wake_front(self, but: Headless | None = None) -> list[Headless]:
+    def wake_front(self) -> list[Headless]:
         """Wake and return those whom there is a place for. The rest sleep on, so a long line costs no more."""
-        places = self._size - sum(not member.idle for member in self.members if member is not but)
-        front: list[Headless] = []
-        while len(front) < min(places, len(self._line)):
-            waiter = self._line[len(front)]
-            if waiter is but:
-                front.append(waiter)
-            elif waiter.wants_to_run():
-                front.append(waiter)
-                waiter.wake()
+        places = self._size - sum(not member.idle and member not in self._line for member in self.members)
+        count = 0
+        while count < min(places, len(self._line)):
+            if self._line[count].wants_to_run():
+                self._line[count].wake()
+                count += 1
             else:
-                self._line.remove(waiter)
-        return front
+                del self._line[count]
+        return self._line[:count]
 
     def _read_size(self) -> None:
         try:
