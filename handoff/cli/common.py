@@ -20,10 +20,10 @@ def print_json(value: object) -> None:
     print(json.dumps(mask_all(value), ensure_ascii=False, indent=2))
 
 
-def print_table(columns: tuple[str, ...], cells: list[list[str]]) -> None:
+def print_table(columns: tuple[str, ...], cells: list[list[str]], empty: str) -> None:
     lines = [[column.upper() for column in columns], *cells]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines) if cells else empty)
 
 
 def carry_out(plan: "Plan", dry_run: bool = False) -> None:

@@ -75,10 +75,9 @@ def list_(name: Annotated[str | None, typer.Argument(help="Only this one.")] = N
     found = [_choose(name)] if name else _sessions()
     if as_json:
         return print_json(found)
-    if not found:
-        return print("No sessions. Start one with `handoff session start`.")
     columns = ("name", "agent", "mode", "state", "queued", "folder")
-    return print_table(columns, [[str(each[column]) for column in columns] for each in found])
+    cells = [[str(each[column]) for column in columns] for each in found]
+    return print_table(columns, cells, "No sessions. Start one with `handoff session start`.")
 
 
 @session.command()

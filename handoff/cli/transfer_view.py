@@ -103,4 +103,4 @@ def _quoted(text: str) -> str:
 
 def _table(rows: list[View], columns: tuple[str, ...], empty: str) -> None:
     cells = [[" ".join(row.get(column, "").split())[:70] for column in columns] for row in rows]
-    print_table(columns, cells) if rows else print(empty)
+    print_table(columns, cells, empty)
