@@ -7,7 +7,6 @@ import shutil
 import pytest
 
 from handoff import control
-from handoff.sessions.terminal.arguments import Resume
 from tests.support.bridge import set_settings
 from tests.support.shell import BIN, HANDOFF, handoff, run
 from tests.support.terminal import Desk, run_tmux
@@ -62,16 +61,3 @@ def test_what_is_missing_is_named_with_how_to_get_it(private_tmux, on_demand_dae
     assert "npm install -g @anthropic-ai/claude-code" in said and control.status() is None
     set_settings("agents", profiles={"trae": {"command": "sh", "args": ["-c", "echo please sign in; exit 1"]}})
     assert "please sign in" in start(repo, code=1).stderr and listed(repo) == {}
-
-
-@pytest.mark.parametrize("agent", ["claude", "codex"])
-async def test_a_real_conversation_is_resumed_by_its_id(agent, agents, model, host, repo):
-    model.on("remember", "The word is kumquat.")
-    host.sessions.create(agent, str(repo), "earlier")
-    await host.ask("remember a word", "earlier")
-    conversation = host.sessions.find("earlier").conversation
-    await host.sessions.make_way("default", str(repo))
-    await host.start_terminal("default", agent, str(repo), Resume(conversation))
-    await Desk().sees("kumquat")
-    assert (await host.ask("which was it?")).state == "finished" and "kumquat" in model.requests[-1].text
-    assert host.sessions.find("default").conversation == conversation

@@ -34,3 +34,16 @@ async def test_the_picker_offers_the_conversations_of_every_folder(agent, agents
     if agent == "claude":
         await desk.choose("C-a", "ctrl+a to show all projects")
     await desk.sees(TITLE)
+
+
+@both
+async def test_a_real_conversation_is_resumed_by_its_id(agent, agents, model, host, repo):
+    model.on("remember", "The word is kumquat.")
+    host.sessions.create(agent, str(repo), "earlier")
+    await host.ask("remember a word", "earlier")
+    conversation = host.sessions.find("earlier").conversation
+    await host.sessions.make_way("default", str(repo))
+    await host.start_terminal("default", agent, str(repo), Resume(conversation))
+    await desk.sees("kumquat")
+    assert (await host.ask("which was it?")).state == "finished" and "kumquat" in model.requests[-1].text
+    assert host.sessions.find("default").conversation == conversation
