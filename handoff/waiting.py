@@ -1,4 +1,4 @@
-"""Waits that end when they are cancelled. On Python 3.11, `asyncio.wait_for` can lose a cancellation."""
+"""Ways to wait on the event loop. Each ends when it is cancelled, which `asyncio.wait_for` may not on Python 3.11."""
 
 import asyncio
 import contextlib
