@@ -201,3 +201,8 @@ async def test_a_cloned_repository_gets_no_hooks_run_until_it_is_trusted(agents,
     await becomes(task, "unconfirmed")
     assert (project / "hooked.txt").exists()
     routes.require_trust(profiles.get("claude"), str(project))
+
+
+def test_only_a_backend_can_be_asked_for_a_new_conversation(project, on_demand_daemon):
+    refused = handoff(project, "transfer", "send", prepare(project), "a-session", "--new", code=1)
+    assert "a new conversation needs a backend" in refused.stderr

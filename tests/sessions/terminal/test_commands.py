@@ -61,3 +61,10 @@ def test_what_is_missing_is_named_with_how_to_get_it(private_tmux, on_demand_dae
     assert "npm install -g @anthropic-ai/claude-code" in said and control.status() is None
     set_settings("agents", profiles={"trae": {"command": "sh", "args": ["-c", "echo please sign in; exit 1"]}})
     assert "please sign in" in start(repo, code=1).stderr and listed(repo) == {}
+
+
+def test_start_takes_another_folder_and_one_way_to_resume(trae, on_demand_daemon, repo, home):
+    assert "only one" in start(home, "--resume-all", "--resume-last", code=None).stderr
+    start(home, "--cwd", str(repo), "--resume-all")
+    (session,) = json.loads(handoff(home, "session", "list", "--json").stdout)
+    assert session["folder"] == str(repo) and until(trae) == ["resume --all"]
